@@ -1,0 +1,12 @@
+//! How columns become the arrays that models take.
+
+mod axis;
+mod feature;
+mod groups;
+mod new_rows;
+mod schema;
+
+pub use axis::{Axis, Step};
+pub use feature::Feature;
+pub use new_rows::add_rows;
+pub use schema::{Roles, Schema};

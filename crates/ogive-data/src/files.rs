@@ -1,0 +1,77 @@
+//! Writing a file whole or not at all.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+/// Writes to a temporary file beside `path`, then renames it. A failure leaves `path` as it was.
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let attempt = || {
+        let fill = |file: &fs::File| {
+            let mut writer = BufWriter::with_capacity(1 << 16, file);
+            write(&mut writer)?;
+            writer.flush()
+        };
+        if is_stream(path) {
+            return fill(&fs::File::create(path)?);
+        }
+        let (file, target) = temporary_beside(path)?;
+        fill(file.as_file())?;
+        if let Ok(earlier) = fs::metadata(&target) {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
+        file.as_file().sync_data()?;
+        file.persist(target).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|cause| write_error(path, cause))
+}
+
+/// Fails now if writing to `path` would fail, so that no long job is wasted.
+pub fn check_writable(path: &Path) -> Result<()> {
+    if is_stream(path) { Ok(()) } else { temporary_beside(path).map(drop).map_err(|cause| write_error(path, cause)) }
+}
+
+/// A pipe or a device must be written to, not replaced.
+fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+fn temporary_beside(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
+    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if target.is_dir() {
+        return Err(io::Error::other("it is a folder"));
+    }
+    if !folder.is_dir() {
+        return Err(io::Error::other(format!("there is no folder {}", folder.display())));
+    }
+    let file = tempfile::Builder::new().prefix(".ogive-").make_in(folder, |name| fs::File::create_new(name))?;
+    Ok((file, target))
+}
+
+fn write_error(path: &Path, cause: io::Error) -> Error {
+    Error::Write { path: path.display().to_string(), cause }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_keeps_the_earlier_file_and_leaves_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out.csv");
+        fs::write(&path, "earlier").unwrap();
+        let failed = write_atomically(&path, |out| {
+            out.write_all(b"half")?;
+            Err(io::Error::other("disk full"))
+        });
+        assert!(failed.unwrap_err().to_string().contains("disk full"));
+        assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,19 @@
+//! Tables and times to numbers, and back. This crate knows no model.
+//!
+//! A file becomes a [`Table`], which keeps every cell as it was written. A [`Schema`] learns how
+//! the table's columns map to numbers, and turns any table with those columns into
+//! [`Observations`].
+
+mod encoding;
+mod error;
+mod files;
+mod observations;
+mod table;
+mod values;
+
+pub use encoding::{Axis, Feature, Roles, Schema, Step, add_rows};
+pub use error::{Error, Result};
+pub use files::{check_writable, write_atomically};
+pub use observations::{Groups, Inputs, Observations};
+pub use table::{Cells, Column, Format, ReadOptions, Table, Texts};
+pub use values::{DateOrder, DecimalMark};

@@ -1,0 +1,22 @@
+//! From a column's text to its values.
+
+mod numbers;
+mod times;
+
+pub use numbers::DecimalMark;
+pub(crate) use numbers::{agreed_mark, push_number};
+pub use times::DateOrder;
+pub(crate) use times::{Moment, Times};
+
+use crate::Table;
+
+const BLANKS: [&str; 11] = ["", "na", "n/a", "nan", "nat", "null", "none", "#n/a", "<na>", "-", "?"];
+
+impl Table {
+    /// Whether a cell's text stands for no value.
+    pub(crate) fn is_blank(&self, text: &str) -> bool {
+        let text = text.trim();
+        BLANKS.iter().any(|blank| text.eq_ignore_ascii_case(blank))
+            || self.options.missing.iter().any(|sentinel| sentinel == text)
+    }
+}

@@ -1,0 +1,119 @@
+//! Numbers as people write them: with either decimal mark, and with digits in groups.
+
+use crate::{Cells, Result, Table, Texts};
+
+/// The sign between a number's whole part and its fraction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    /// `1,234.5`
+    Point,
+    /// `1.234,5`
+    Comma,
+}
+
+impl DecimalMark {
+    /// The decimal mark, and the mark between thousands that goes with it.
+    fn symbols(self) -> (char, char) {
+        match self {
+            Self::Point => ('.', ','),
+            Self::Comma => (',', '.'),
+        }
+    }
+
+    pub(crate) fn parse(self, text: &str) -> Option<f64> {
+        let text = text.trim();
+        if self == Self::Point
+            && let Ok(value) = text.parse()
+        {
+            return Some(value);
+        }
+        let (decimal, thousands) = self.symbols();
+        let text = text.replace('\u{2212}', "-");
+        let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
+        let groups: Vec<&str> = whole.split([thousands, ' ', '\'', '\u{a0}', '\u{202f}', '\u{2019}']).collect();
+        let leading = groups[0].trim_start_matches(['-', '+']);
+        let grouped = (1..=3).contains(&leading.len())
+            && !leading.starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+        let point = if fraction.is_empty() { "" } else { "." };
+        (groups.len() == 1 || grouped).then(|| format!("{}{point}{fraction}", groups.concat()).parse().ok())?
+    }
+
+    /// Whether `text` is a number with this mark and not with the other.
+    fn is_shown_by(self, text: &str) -> bool {
+        let other = if self == Self::Point { Self::Comma } else { Self::Point };
+        text.contains(['.', ',']) && self.parse(text).is_some() && other.parse(text).is_none()
+    }
+}
+
+/// The one decimal mark that these columns show, if they have any comma.
+pub(crate) fn agreed_mark(columns: &[Texts]) -> Option<DecimalMark> {
+    if !columns.iter().any(|cells| cells.contains(',')) {
+        return None;
+    }
+    let shown = |mark: DecimalMark| columns.iter().flat_map(Texts::iter).any(|cell| mark.is_shown_by(cell));
+    match (shown(DecimalMark::Point), shown(DecimalMark::Comma)) {
+        (true, false) => Some(DecimalMark::Point),
+        (false, true) => Some(DecimalMark::Comma),
+        _ => None,
+    }
+}
+
+/// Appends the shortest text that reads back as `value`. NaN is a blank.
+pub(crate) fn push_number(value: f64, mark: DecimalMark, out: &mut String) {
+    if value.is_nan() {
+        return;
+    }
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format(value + 0.0);
+    let text = text.strip_suffix(".0").unwrap_or(text);
+    match mark {
+        DecimalMark::Point => out.push_str(text),
+        DecimalMark::Comma => out.push_str(&text.replace('.', ",")),
+    }
+}
+
+impl Table {
+    /// A column's numbers, with NaN for blanks. Text and infinities are errors.
+    pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
+        let mut values = match &self.columns()[column].cells {
+            Cells::Numbers(values) => values.clone(),
+            Cells::Flags(flags) => flags.iter().map(|&flag| f64::from(flag)).collect(),
+            Cells::Text(texts) => self.parse_numbers(column, texts)?,
+        };
+        for sentinel in self.options.missing.iter().filter_map(|text| text.parse::<f64>().ok()) {
+            values.iter_mut().filter(|value| **value == sentinel).for_each(|value| *value = f64::NAN);
+        }
+        // Squares and their sums must stay finite.
+        match values.iter().position(|value| value.abs() > 1e100) {
+            Some(row) => Err(self.cell_error(row, column, "is infinite, or beyond 1e100. Correct it, or leave it blank")),
+            None => Ok(values),
+        }
+    }
+
+    /// The share of a column's filled cells that are numbers.
+    pub(crate) fn share_of_numbers(&self, column: usize) -> f64 {
+        let Cells::Text(texts) = &self.columns()[column].cells else { return 1.0 };
+        let is_number = |text: &&str| DecimalMark::Point.parse(text).or_else(|| DecimalMark::Comma.parse(text)).is_some();
+        let filled = texts.iter().filter(|text| !self.is_blank(text)).take(1000);
+        match filled.clone().count() {
+            0 => 1.0,
+            count => filled.filter(is_number).count() as f64 / count as f64,
+        }
+    }
+
+    fn parse_numbers(&self, column: usize, texts: &Texts) -> Result<Vec<f64>> {
+        let mark = self.decimal.or_else(|| agreed_mark(std::slice::from_ref(texts)));
+        let parse = |(row, text): (usize, &str)| match mark.unwrap_or(DecimalMark::Point).parse(text) {
+            Some(_) if mark.is_none() && text.contains(',') => Err(self.cell_error(
+                row,
+                column,
+                "is ambiguous: its comma may mark decimals or thousands. Pass --decimal comma or --decimal point",
+            )),
+            Some(value) => Ok(value),
+            None if self.is_blank(text) => Ok(f64::NAN),
+            None => Err(self.cell_error(row, column, "is not a number. Correct it, or name it with --missing")),
+        };
+        texts.iter().enumerate().map(parse).collect()
+    }
+}

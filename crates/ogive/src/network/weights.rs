@@ -1,0 +1,110 @@
+//! A network declares its weights in a layout. Their values come from a seed or from a file.
+
+use crate::model_file::{Arrays, Damage};
+use crate::ops::{Matrix, Shared, Tape, Tensor};
+use crate::random::Random;
+
+/// How the optimiser treats a weight.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// A matrix between hidden layers. It decays, and its updates may be orthogonalised.
+    Hidden,
+    /// A first or last layer, or an embedding. It decays.
+    Edge,
+    /// A bias or a scale. It does not decay.
+    Free,
+}
+
+/// A weight's place in its layout.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter(usize);
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The name in model files.
+    pub name: String,
+    pub rows: usize,
+    pub cols: usize,
+    pub kind: Kind,
+    /// The mean and standard deviation of the starting values.
+    start: (f32, f32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    pub specs: Vec<Spec>,
+}
+
+impl Layout {
+    /// Declares a weight that starts as N(start.0, start.1^2).
+    pub fn add(&mut self, name: impl Into<String>, (rows, cols): (usize, usize), kind: Kind, start: (f32, f32)) -> Parameter {
+        self.specs.push(Spec { name: name.into(), rows, cols, kind, start });
+        Parameter(self.specs.len() - 1)
+    }
+
+    /// The number of trained values.
+    pub fn size(&self) -> usize {
+        self.specs.iter().map(|spec| spec.rows * spec.cols).sum()
+    }
+
+    pub fn initialise(&self, random: &mut Random) -> Weights {
+        let draw = |&Spec { rows, cols, start, .. }: &Spec| {
+            Matrix::from_fn(rows, cols, |_, _| start.0 + start.1 * random.normal() as f32).into()
+        };
+        Weights(self.specs.iter().map(draw).collect())
+    }
+
+    pub fn store(&self, weights: &Weights, prefix: &str, arrays: &mut Arrays) {
+        for (spec, weight) in self.specs.iter().zip(&weights.0) {
+            arrays.put(format!("{prefix}.{}", spec.name), [spec.rows, spec.cols], &weight.data);
+        }
+    }
+
+    pub fn restore(&self, prefix: &str, arrays: &Arrays) -> Result<Weights, Damage> {
+        let read = |&Spec { ref name, rows, cols, .. }: &Spec| {
+            Ok(Matrix::new(rows, cols, arrays.get(&format!("{prefix}.{name}"), [rows, cols])?).into())
+        };
+        self.specs.iter().map(read).collect::<Result<_, _>>().map(Weights)
+    }
+}
+
+/// A value for each weight of a layout. Clones share memory until one changes.
+#[derive(Clone, Debug, Default)]
+pub struct Weights(pub Vec<Shared>);
+
+impl Weights {
+    /// For prediction.
+    pub fn constants(&self) -> Bound {
+        Bound(self.0.iter().cloned().map(Tensor::constant).collect())
+    }
+
+    /// For training.
+    pub fn leaves(&self, tape: &Tape) -> Bound {
+        Bound(self.0.iter().map(|weight| tape.leaf(weight.clone())).collect())
+    }
+}
+
+impl std::ops::IndexMut<Parameter> for Weights {
+    fn index_mut(&mut self, parameter: Parameter) -> &mut Shared {
+        &mut self.0[parameter.0]
+    }
+}
+
+impl std::ops::Index<Parameter> for Weights {
+    type Output = Shared;
+
+    fn index(&self, parameter: Parameter) -> &Shared {
+        &self.0[parameter.0]
+    }
+}
+
+/// Weights as the tensors of one forward pass.
+pub struct Bound(Vec<Tensor>);
+
+impl std::ops::Index<Parameter> for Bound {
+    type Output = Tensor;
+
+    fn index(&self, parameter: Parameter) -> &Tensor {
+        &self.0[parameter.0]
+    }
+}

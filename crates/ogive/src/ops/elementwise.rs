@@ -1,0 +1,43 @@
+//! Operations on each entry.
+
+use super::simd::vectorised;
+use super::{Matrix, Shared, Tensor};
+
+impl Tensor {
+    pub fn add(&self, other: &Self) -> Self {
+        assert_eq!((self.rows, self.cols), (other.rows, other.cols));
+        let mut sum = Matrix::clone(self);
+        sum.add_scaled(1.0, other);
+        Self::record(sum, &[self, other], |gradient, to| {
+            to.add(0, gradient.clone());
+            to.add(1, gradient);
+        })
+    }
+
+    pub fn relu(&self) -> Self {
+        let mut out = Matrix::clone(self);
+        vectorised!(out.data.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value }));
+        let out = Shared::new(out);
+        Self::record(out.clone(), &[self], move |mut gradient, to| {
+            mask_inactive(&mut gradient, &out);
+            to.add(0, gradient);
+        })
+    }
+}
+
+/// The derivative of ReLU, from its output.
+pub(super) fn mask_inactive(gradient: &mut Matrix, activations: &Matrix) {
+    vectorised!(for (gradient, &activation) in gradient.data.iter_mut().zip(&activations.data) {
+        *gradient = if activation > 0.0 { *gradient } else { 0.0 };
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::check::{assert_gradients, random};
+
+    #[test]
+    fn gradients_add_up_where_a_tensor_is_used_twice() {
+        assert_gradients(&[random(3, 19, 1), random(3, 19, 2)], |t| t[0].add(&t[1]).relu().add(&t[0]));
+    }
+}

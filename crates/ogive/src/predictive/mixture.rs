@@ -1,0 +1,151 @@
+//! The mathematics of one Gaussian mixture.
+
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+
+/// One Gaussian of a mixture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Component {
+    /// Its probability.
+    pub weight: f64,
+    /// Its mean.
+    pub mean: f64,
+    /// Its standard deviation.
+    pub std: f64,
+}
+
+/// The distribution at one point.
+#[derive(Clone, Copy, Debug)]
+pub struct Mixture<'a> {
+    /// The Gaussians, whose weights sum to one.
+    pub components: &'a [Component],
+}
+
+pub(crate) fn normal_cdf(z: f64) -> f64 {
+    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+}
+
+pub(crate) fn normal_density(z: f64) -> f64 {
+    (-0.5 * z * z).exp() / TAU.sqrt()
+}
+
+/// E|X| for X ~ N(mean, std^2).
+fn expected_distance(mean: f64, std: f64) -> f64 {
+    mean * (2.0 * normal_cdf(mean / std) - 1.0) + 2.0 * std * normal_density(mean / std)
+}
+
+impl Mixture<'_> {
+    fn expect(&self, value: impl Fn(&Component) -> f64) -> f64 {
+        self.components.iter().map(|part| part.weight * value(part)).sum()
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> f64 {
+        // Differences keep their digits when the values lie far from zero.
+        let anchor = self.components[0].mean;
+        anchor + self.expect(|part| part.mean - anchor)
+    }
+
+    /// The standard deviation.
+    pub fn std(&self) -> f64 {
+        let mean = self.mean();
+        self.expect(|part| part.std * part.std + (part.mean - mean).powi(2)).sqrt()
+    }
+
+    /// P(Y <= y).
+    pub fn cdf(&self, y: f64) -> f64 {
+        self.expect(|part| normal_cdf((y - part.mean) / part.std)).min(1.0)
+    }
+
+    /// P(Y > y), accurate far into the tail.
+    pub fn above(&self, y: f64) -> f64 {
+        self.expect(|part| normal_cdf((part.mean - y) / part.std)).min(1.0)
+    }
+
+    /// The log density at y.
+    pub fn log_prob(&self, y: f64) -> f64 {
+        let exponent = |part: &Component| -0.5 * ((y - part.mean) / part.std).powi(2);
+        let top = self.components.iter().filter(|part| part.weight > 0.0).map(exponent).fold(f64::MIN, f64::max);
+        top + (self.expect(|part| (exponent(part) - top).min(0.0).exp() / part.std) / TAU.sqrt()).ln()
+    }
+
+    /// CRPS = E|Y - y| - E|Y - Y'| / 2.
+    pub fn crps(&self, y: f64) -> f64 {
+        let mut between = 0.0;
+        for (at, a) in self.components.iter().enumerate() {
+            let earlier = Self { components: &self.components[..at] };
+            let apart = earlier.expect(|b| expected_distance(a.mean - b.mean, (a.std * a.std + b.std * b.std).sqrt()));
+            between += a.weight * (apart + a.weight * a.std / std::f64::consts::PI.sqrt());
+        }
+        self.expect(|part| expected_distance(y - part.mean, part.std)) - between
+    }
+
+    /// The y with P(Y <= y) = `level`, by Halley's method kept inside a shrinking bracket.
+    pub fn quantile(&self, level: f64) -> f64 {
+        if !(level > 0.0 && level < 1.0) {
+            return if (0.0..=1.0).contains(&level) { (level - 0.5) * f64::INFINITY } else { f64::NAN };
+        }
+        let (mean, std) = (self.mean(), self.std());
+        // Cantelli's inequality brackets the quantile, and Tukey's lambda curve gives a first guess.
+        let odds = (level / (1.0 - level)).sqrt();
+        let (mut low, mut high) = (-std / odds, std * odds);
+        let mut y = (4.91 * std * (level.powf(0.14) - (1.0 - level).powf(0.14))).clamp(low, high);
+        for _ in 0..200 {
+            let (mut excess, mut slope, mut bend) = (-level, 0.0, 0.0);
+            for part in self.components {
+                let z = (y - (part.mean - mean)) / part.std;
+                let density = part.weight * normal_density(z) / part.std;
+                (excess, slope, bend) = (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
+            }
+            if excess.abs() <= 1e-4 * level.min(1.0 - level) && (excess * bend).abs() <= 1e-4 * slope * slope {
+                // Convergence is cubic, so one more step is exact to about 1e-12.
+                return mean + (y - if excess == 0.0 { 0.0 } else { excess / (slope - 0.5 * excess * bend / slope) });
+            }
+            *(if excess > 0.0 { &mut high } else { &mut low }) = y;
+            let next = y - excess / (slope - 0.5 * excess * bend / slope);
+            y = if next > low && next < high { next } else { 0.5 * (low + high) };
+        }
+        mean + y
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Random, Stream};
+
+    fn parts(triples: &[(f64, f64, f64)]) -> Vec<Component> {
+        triples.iter().map(|&(weight, mean, std)| Component { weight, mean, std }).collect()
+    }
+
+    #[test]
+    fn a_gaussian_has_its_closed_forms() {
+        let normal = Mixture { components: &parts(&[(1.0, 0.0, 1.0)]) };
+        assert!((normal.crps(0.0) - 0.233_695).abs() < 1e-6);
+        assert!((normal.quantile(0.95) - 1.644_853_626_951).abs() < 1e-10);
+        assert!((normal.log_prob(50.0) + 1250.918_938_533).abs() < 1e-8);
+        assert!((normal.above(10.0) / 7.619_853_024e-24 - 1.0).abs() < 1e-8);
+    }
+
+    #[test]
+    fn a_mixture_matches_numerical_integration() {
+        let mixture = Mixture { components: &parts(&[(0.2, -3.0, 0.5), (0.5, 1.0, 1.5), (0.3, 4.0, 0.2)]) };
+        let integral = |f: &dyn Fn(f64) -> f64| (-200_000..200_000).map(|i| f((f64::from(i) + 0.5) * 1e-4) * 1e-4).sum::<f64>();
+        let density = |y: f64| mixture.log_prob(y).exp();
+        assert!((integral(&density) - 1.0).abs() < 1e-9);
+        assert!((integral(&|y| y * density(y)) - mixture.mean()).abs() < 1e-9);
+        assert!((integral(&|y| (y - mixture.mean()).powi(2) * density(y)).sqrt() - mixture.std()).abs() < 1e-9);
+        assert!((integral(&|y| (mixture.cdf(y) - f64::from(y > 0.5)).powi(2)) - mixture.crps(0.5)).abs() < 1e-7);
+    }
+
+    #[test]
+    fn quantiles_are_ordered_and_invert_the_cdf() {
+        let mut random = Random::new(0, Stream::Tasks, 0);
+        for _ in 0..500 {
+            let mut draw = |weight| (weight, 20.0 * random.normal(), (3.0 * random.normal()).exp());
+            let mixture = Mixture { components: &parts(&[draw(0.05), draw(0.45), draw(0.5)]) };
+            let levels = [1e-6, 0.05, 0.3, 0.5, 0.95, 0.999];
+            assert!(levels.map(|level| mixture.quantile(level)).is_sorted());
+            assert!(levels.iter().all(|&level| (mixture.cdf(mixture.quantile(level)) - level).abs() < 1e-8), "{mixture:?}");
+        }
+    }
+}
