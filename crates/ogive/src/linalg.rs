@@ -25,7 +25,9 @@ impl Cholesky {
             lower.copy_from_triangular_lower(a);
             (0..n).for_each(|i| lower[(i, i)] += jitter * size);
             let stack = MemStack::new(&mut scratch);
-            if factor::cholesky_in_place(lower.as_mut(), Default::default(), Par::Seq, stack, Default::default()).is_ok() {
+            if factor::cholesky_in_place(lower.as_mut(), Default::default(), Par::Seq, stack, Default::default())
+                .is_ok()
+            {
                 (1..n).for_each(|j| lower.col_as_slice_mut(j)[..j].fill(0.0));
                 return Ok(Self { lower });
             }
@@ -51,7 +53,11 @@ impl Cholesky {
     pub fn solve(&self, b: &[f64]) -> Vec<f64> {
         let mut x = b.to_vec();
         self.whiten(MatMut::from_column_major_slice_mut(&mut x, b.len(), 1));
-        solve_upper_triangular_in_place(self.lower.transpose(), MatMut::from_column_major_slice_mut(&mut x, b.len(), 1), Par::Seq);
+        solve_upper_triangular_in_place(
+            self.lower.transpose(),
+            MatMut::from_column_major_slice_mut(&mut x, b.len(), 1),
+            Par::Seq,
+        );
         x
     }
 
@@ -76,6 +82,7 @@ pub fn product(a: MatRef<f64>, b: MatRef<f64>) -> Mat<f64> {
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let sums = a.iter().zip(b).fold([0.0; 4], |sums, (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
+    let sums =
+        a.iter().zip(b).fold([0.0; 4], |sums, (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
     sums.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f64>()
 }

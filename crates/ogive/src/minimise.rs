@@ -63,7 +63,10 @@ pub fn minimise(start: Vec<f64>, budget: usize, function: impl Fn(&[f64]) -> (f6
     let problem = Problem { function: &function, visits: RefCell::default(), budget };
     let run = || {
         let solver = LBFGS::new(MoreThuenteLineSearch::new(), 12).with_tolerance_cost(1e-6)?;
-        Executor::new(&problem, solver).configure(|state| state.param(start.clone()).max_iters(budget as u64)).run().map(drop)
+        Executor::new(&problem, solver)
+            .configure(|state| state.param(start.clone()).max_iters(budget as u64))
+            .run()
+            .map(drop)
     };
     // Running out of budget or of descent is an ordinary end, and leaves the best visit.
     run().ok();

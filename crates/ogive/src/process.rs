@@ -1,5 +1,6 @@
 //! The two things that a model can be.
 
+use ndarray::Array3;
 use ogive_data::{Groups, Inputs, Observations};
 
 use crate::{Error, Predictive, Result};
@@ -8,6 +9,20 @@ use crate::{Error, Predictive, Result};
 pub trait Posterior: Send + Sync {
     /// The distribution of one output, counted from 0, at each row of `targets`.
     fn predict(&self, targets: &Inputs, output: usize) -> Result<Predictive>;
+
+    /// Whole functions at `targets`, as draws by rows by outputs.
+    fn sample(&self, targets: &Inputs, draws: Draws) -> Result<Array3<f64>>;
+}
+
+/// Which functions to draw.
+#[derive(Clone, Copy, Debug)]
+pub struct Draws {
+    /// How many.
+    pub count: usize,
+    /// Whether to leave the observation noise out.
+    pub noiseless: bool,
+    /// The same seed gives the same draws.
+    pub seed: u64,
 }
 
 /// A distribution over functions, which absorbs observations without any training.
@@ -33,7 +48,10 @@ impl Widths {
         let Inputs { x, covariates, groups } = inputs;
         let problem = if (x.ncols(), covariates.ncols()) != (self.x, self.covariates) {
             let (found, found_covariates) = (x.ncols(), covariates.ncols());
-            format!("the model takes {} inputs and {} covariates, not {found} and {found_covariates}", self.x, self.covariates)
+            format!(
+                "the model takes {} inputs and {} covariates, not {found} and {found_covariates}",
+                self.x, self.covariates
+            )
         } else if output >= self.y {
             format!("the model has {} outputs, so there is no output {output}", self.y)
         } else if covariates.nrows() != x.nrows() || groups.of_row.len() != x.nrows() {
@@ -68,7 +86,9 @@ pub(crate) fn match_groups(context: &[String], targets: &Groups) -> Result<Vec<(
     let unnamed = |names: &[String]| names == [""];
     let lone = unnamed(context) || unnamed(&targets.names);
     if lone && context.len().max(targets.names.len()) > 1 && !context.is_empty() {
-        return Err(Error::Unsuitable("the context and the targets must both have the group column, or hold one group".into()));
+        return Err(Error::Unsuitable(
+            "the context and the targets must both have the group column, or hold one group".into(),
+        ));
     }
     let places: std::collections::HashMap<&String, usize> = context.iter().zip(0..).collect();
     let place = |name| if lone && context.len() == 1 { Some(0) } else { places.get(name).copied() };

@@ -11,6 +11,9 @@ pub enum Stream {
     Batches,
     Holdout,
     Tasks,
+    Samples,
+    Noise,
+    Jitter,
 }
 
 pub struct Random(ChaCha8Rng);

@@ -44,7 +44,9 @@ impl Scale {
     pub fn of(values: impl IntoIterator<Item = f64, IntoIter: Clone>) -> Self {
         match Self::measure(values) {
             Self { centre, .. } if centre.is_nan() => Self::UNIT,
-            Self { centre, spread: 0.0 } => Self { centre, spread: 1e-9 * if centre == 0.0 { 1.0 } else { centre.abs() } },
+            Self { centre, spread: 0.0 } => {
+                Self { centre, spread: 1e-9 * if centre == 0.0 { 1.0 } else { centre.abs() } }
+            }
             scale => scale,
         }
     }

@@ -59,13 +59,16 @@ impl Axis {
         let column = table.find(name)?;
         let axis = Self::number(&table.columns()[column].name);
         let text = |row| table.columns()[column].cells.text(row);
-        let is_compact_date = |row| text(row).trim().len() == 8 && matches!(text(row).trim().parse(), Ok(18000101..22000101));
+        let is_compact_date =
+            |row| text(row).trim().len() == 8 && matches!(text(row).trim().parse(), Ok(18000101..22000101));
         let is_time = if table.share_of_numbers(column) < 0.5 {
             table.starts_with_time(column)
         } else {
             table.rows() > 0 && (0..table.rows()).all(is_compact_date) && table.times(column).is_ok()
         };
-        if is_time && let Some(first) = table.times(column)?.moments.iter().flatten().min_by_key(|moment| moment.nanoseconds()) {
+        if is_time
+            && let Some(first) = table.times(column)?.moments.iter().flatten().min_by_key(|moment| moment.nanoseconds())
+        {
             let kind = if first.offset.is_some() { Kind::ZonedTime } else { Kind::LocalTime };
             return Ok(Self { kind, origin: first.nanoseconds().div_euclid(1_000_000_000) as i64, ..axis });
         }
@@ -97,8 +100,14 @@ impl Axis {
         }
         let moments = table.times(column)?.moments;
         let zoned = self.kind == Kind::ZonedTime;
-        if let Some(row) = moments.iter().position(|moment| moment.is_some_and(|moment| moment.offset.is_some() != zoned)) {
-            let problem = if zoned { "has no zone, and the model's times do" } else { "has a zone, and the model's times do not" };
+        if let Some(row) =
+            moments.iter().position(|moment| moment.is_some_and(|moment| moment.offset.is_some() != zoned))
+        {
+            let problem = if zoned {
+                "has no zone, and the model's times do"
+            } else {
+                "has a zone, and the model's times do not"
+            };
             return Err(table.cell_error(row, column, problem));
         }
         let days = |nanoseconds: i128| (nanoseconds - origin * 1_000_000_000) as f64 / NANOSECONDS_PER_DAY;

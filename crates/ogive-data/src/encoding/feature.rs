@@ -27,7 +27,9 @@ impl Feature {
             return Axis::infer(table, name).map(Self::Quantity);
         }
         let mut counts = HashMap::<String, usize>::new();
-        (0..table.rows()).filter_map(|row| level(table, row, column)).for_each(|level| *counts.entry(level).or_default() += 1);
+        (0..table.rows())
+            .filter_map(|row| level(table, row, column))
+            .for_each(|level| *counts.entry(level).or_default() += 1);
         let mut levels: Vec<_> = counts.into_iter().collect();
         levels.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
         let levels = levels.into_iter().take(MOST_LEVELS).map(|(level, _)| level).collect();
@@ -57,7 +59,10 @@ impl Feature {
                 let column = table.find(name)?;
                 let found: Vec<_> = (0..table.rows()).map(|row| level(table, row, column)).collect();
                 let indicator = |wanted: &String| {
-                    found.iter().map(|level| level.as_ref().map_or(f64::NAN, |level| f64::from(level == wanted))).collect()
+                    found
+                        .iter()
+                        .map(|level| level.as_ref().map_or(f64::NAN, |level| f64::from(level == wanted)))
+                        .collect()
                 };
                 Ok(levels.iter().map(indicator).collect())
             }

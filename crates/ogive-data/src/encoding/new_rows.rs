@@ -108,7 +108,8 @@ fn arrange(following: &[(f64, bool)], series: &[Vec<usize>], x: impl Fn(usize) -
 /// The median distance between neighbouring rows, in whole months where the dates are monthly.
 fn usual_step(inputs: &Inputs, series: &[Vec<usize>], times: Option<&Times>) -> Option<Step> {
     let distance = |pair: &[usize]| inputs.x[[pair[1], 0]] - inputs.x[[pair[0], 0]];
-    let mut pairs: Vec<&[usize]> = series.iter().flat_map(|rows| rows.windows(2)).filter(|pair| distance(pair) > 0.0).collect();
+    let mut pairs: Vec<&[usize]> =
+        series.iter().flat_map(|rows| rows.windows(2)).filter(|pair| distance(pair) > 0.0).collect();
     let middle = pairs.len().checked_sub(1)? / 2;
     let pair = *pairs.select_nth_unstable_by(middle, |a, b| distance(a).total_cmp(&distance(b))).1;
     let Some(times) = times else { return Some(Step::Number(tidy(distance(pair), distance(pair)))) };

@@ -63,7 +63,9 @@ impl Schema {
         let positions = |axis: &Axis| {
             let values = axis.encode(table)?;
             match values.iter().position(|value| value.is_nan()) {
-                Some(row) => Err(table.cell_error(row, table.find(&axis.name)?, "should say where or when the row lies")),
+                Some(row) => {
+                    Err(table.cell_error(row, table.find(&axis.name)?, "should say where or when the row lies"))
+                }
                 None => Ok(values),
             }
         };
@@ -89,7 +91,9 @@ impl Schema {
         let observations = self.observations(table)?;
         for (name, values) in self.y.iter().zip(observations.y.columns()) {
             match values.iter().filter(|value| !value.is_nan()).count() {
-                0 => return Err(table.error(format!("column '{name}' is all blank, so there is nothing to learn from"))),
+                0 => {
+                    return Err(table.error(format!("column '{name}' is all blank, so there is nothing to learn from")));
+                }
                 count if count < least => {
                     return Err(table.error(format!("column '{name}' needs at least {least} values, and has {count}")));
                 }

@@ -86,7 +86,9 @@ impl Table {
         }
         // Squares and their sums must stay finite.
         match values.iter().position(|value| value.abs() > 1e100) {
-            Some(row) => Err(self.cell_error(row, column, "is infinite, or beyond 1e100. Correct it, or leave it blank")),
+            Some(row) => {
+                Err(self.cell_error(row, column, "is infinite, or beyond 1e100. Correct it, or leave it blank"))
+            }
             None => Ok(values),
         }
     }
@@ -94,7 +96,8 @@ impl Table {
     /// The share of a column's filled cells that are numbers.
     pub(crate) fn share_of_numbers(&self, column: usize) -> f64 {
         let Cells::Text(texts) = &self.columns()[column].cells else { return 1.0 };
-        let is_number = |text: &&str| DecimalMark::Point.parse(text).or_else(|| DecimalMark::Comma.parse(text)).is_some();
+        let is_number =
+            |text: &&str| DecimalMark::Point.parse(text).or_else(|| DecimalMark::Comma.parse(text)).is_some();
         let filled = texts.iter().filter(|text| !self.is_blank(text)).take(1000);
         match filled.clone().count() {
             0 => 1.0,

@@ -16,8 +16,26 @@ pub enum DateOrder {
 }
 
 const UNAMBIGUOUS: [&str; 20] = [
-    "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%Y/%m", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y",
-    "%d-%b-%y", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%b %Y", "%B %Y", "%b-%Y", "%m/%Y", "%Y%m%d",
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y-%m",
+    "%Y/%m",
+    "%d.%m.%Y",
+    "%d.%m.%y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+    "%b %Y",
+    "%B %Y",
+    "%b-%Y",
+    "%m/%Y",
+    "%Y%m%d",
 ];
 const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
@@ -82,13 +100,17 @@ impl Times {
         let cells = &table.columns()[column].cells;
         let rows = (0..self.moments.len()).step_by(self.moments.len() / 97 + 1);
         let sample: Vec<_> = rows.filter_map(|row| Some((self.moments[row]?, cells.text(row)))).collect();
-        let fitting = self.formats.iter().filter(|format| sample.iter().any(|(_, text)| Moment::parse(format, text.trim()).is_some()));
+        let fitting = self
+            .formats
+            .iter()
+            .filter(|format| sample.iter().any(|(_, text)| Moment::parse(format, text.trim()).is_some()));
         let variants = fitting.flat_map(|format| {
             let short_date = format.replace("%d", "%-d").replace("%m", "%-m");
             let short_hour = |format: &str| format.replace("%H", "%-H").replace("%I", "%-I");
             [format.clone(), short_hour(format), short_hour(&short_date), short_date]
         });
-        let misses = |format: &String| sample.iter().filter(|(moment, text)| moment.format(format) != text.trim()).count();
+        let misses =
+            |format: &String| sample.iter().filter(|(moment, text)| moment.format(format) != text.trim()).count();
         variants.min_by_key(misses).unwrap_or_default()
     }
 
@@ -135,7 +157,9 @@ impl Table {
         let times = outcome.map_err(|row| self.cell_error(row, column, problem))?;
         let zoned = times.moments.iter().flatten().next().is_some_and(|first| first.offset.is_some());
         match times.moments.iter().position(|moment| moment.is_some_and(|moment| moment.offset.is_some() != zoned)) {
-            Some(row) => Err(self.cell_error(row, column, "mixes times with and without a zone. Give all or none a zone")),
+            Some(row) => {
+                Err(self.cell_error(row, column, "mixes times with and without a zone. Give all or none a zone"))
+            }
             None => Ok(times),
         }
     }
@@ -145,7 +169,8 @@ impl Table {
         let cells = &self.columns()[column].cells;
         let mut parse = |row: usize| {
             let text = cells.text(row);
-            let found = formats.iter().enumerate().find_map(|(at, format)| Some((at, Moment::parse(format, text.trim())?)));
+            let found =
+                formats.iter().enumerate().find_map(|(at, format)| Some((at, Moment::parse(format, text.trim())?)));
             let (at, moment) = found.ok_or(row)?;
             formats[..=at].rotate_right(1);
             Ok(moment)

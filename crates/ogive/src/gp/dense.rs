@@ -6,11 +6,18 @@ use faer::Mat;
 use rayon::prelude::*;
 
 use super::{GaussianProcess, Sample};
-use crate::linalg::{Cholesky, dot};
+use crate::linalg::{Cholesky, dot, product};
 use crate::{Error, Result};
 
 /// The covariance of this many values takes 800 MB.
 pub const MOST_ROWS: usize = 10_000;
+
+fn check_rows(rows: usize) -> Result<()> {
+    if rows > MOST_ROWS {
+        return Err(Error::Unsuitable(format!("an exact GP takes at most {MOST_ROWS} rows, and there are {rows}")));
+    }
+    Ok(())
+}
 
 /// A process given one function's values.
 #[derive(Clone, Debug)]
@@ -27,9 +34,7 @@ impl GaussianProcess {
     /// Factorises the covariance of noisy values at the sample's points. `extra_noise` may be empty.
     pub(crate) fn factorise(&self, sample: &Sample, extra_noise: &[f64]) -> Result<Cholesky> {
         let n = sample.x.len() / sample.dims;
-        if n > MOST_ROWS {
-            return Err(Error::Unsuitable(format!("an exact GP takes at most {MOST_ROWS} rows, and there are {n}")));
-        }
+        check_rows(n)?;
         let mut a = Mat::zeros(n, n);
         for j in 0..n {
             let column = a.col_as_slice_mut(j);
@@ -51,7 +56,9 @@ impl Conditioned {
         let (kernel, dims) = (&self.process.kernel, self.sample.dims);
         let chunk = |x: &[f64]| {
             let point = |j: usize| &x[j * dims..][..dims];
-            let mut cross = Mat::from_fn(self.alpha.len(), x.len() / dims, |i, j| kernel.covariance(self.sample.point(i), point(j)));
+            let mut cross = Mat::from_fn(self.alpha.len(), x.len() / dims, |i, j| {
+                kernel.covariance(self.sample.point(i), point(j))
+            });
             let means: Vec<f64> = (0..cross.ncols()).map(|j| dot(cross.col_as_slice(j), &self.alpha)).collect();
             self.factor.whiten(cross.as_mut());
             let variance = |j: usize| {
@@ -63,10 +70,30 @@ impl Conditioned {
         x.par_chunks(128 * dims).flat_map_iter(chunk).collect()
     }
 
+    /// The mean of the function at some points, and the factor of its covariance, with noise if asked.
+    pub fn joint(&self, x: &[f64], noisy: bool) -> Result<(Vec<f64>, Cholesky)> {
+        let (kernel, dims) = (&self.process.kernel, self.sample.dims);
+        let (count, point) = (x.len() / dims, |j: usize| &x[j * dims..][..dims]);
+        check_rows(count)?;
+        let mut cross = Mat::from_fn(self.alpha.len(), count, |i, j| kernel.covariance(self.sample.point(i), point(j)));
+        let means = (0..count).map(|j| dot(cross.col_as_slice(j), &self.alpha)).collect();
+        self.factor.whiten(cross.as_mut());
+        let mut covariance = product(cross.transpose(), cross.as_ref());
+        for j in 0..count {
+            (j..count).for_each(|i| covariance[(i, j)] = kernel.covariance(point(i), point(j)) - covariance[(i, j)]);
+            // Rounding error is relative to the prior's variance, not to what is left of it.
+            covariance[(j, j)] +=
+                1e-10 * kernel.covariance(point(j), point(j)) + if noisy { self.process.noise } else { 0.0 };
+        }
+        Ok((means, Cholesky::new(covariance.as_ref())?))
+    }
+
     /// The mean and variance of each observation, given all the others.
     pub fn leave_one_out(&self) -> Vec<(f64, f64)> {
         let inverse = self.factor.inverse();
-        (0..self.alpha.len()).map(|i| (self.sample.y[i] - self.alpha[i] / inverse[(i, i)], 1.0 / inverse[(i, i)])).collect()
+        (0..self.alpha.len())
+            .map(|i| (self.sample.y[i] - self.alpha[i] / inverse[(i, i)], 1.0 / inverse[(i, i)]))
+            .collect()
     }
 
     /// log N(y | 0, A).
@@ -80,7 +107,8 @@ impl Conditioned {
         for j in 0..self.alpha.len() {
             for i in j..self.alpha.len() {
                 let weight = (self.alpha[i] * self.alpha[j] - inverse[(i, j)]) * if i == j { 0.5 } else { 1.0 };
-                let noise = self.process.kernel.add_slopes(self.sample.point(i), self.sample.point(j), weight, &mut slopes);
+                let noise =
+                    self.process.kernel.add_slopes(self.sample.point(i), self.sample.point(j), weight, &mut slopes);
                 noise[0] += if i == j { weight * self.process.noise } else { 0.0 };
             }
         }

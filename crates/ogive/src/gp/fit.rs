@@ -37,19 +37,25 @@ impl GaussianProcess {
         const STEP: f64 = 1e-5;
         let count = self.parameter_count();
         // Variant 0 is the process itself, and variant i has parameter i - 1 moved by a step.
-        let variant = |at: usize| StateSpace::of(&self.shifted(&(1..=count).map(|i| STEP * f64::from(i == at)).collect::<Vec<_>>()));
+        let variant = |at: usize| {
+            StateSpace::of(&self.shifted(&(1..=count).map(|i| STEP * f64::from(i == at)).collect::<Vec<_>>()))
+        };
         let Some(variants) = (0..=count).map(variant).collect::<Option<Vec<_>>>().filter(|_| sample.dims == 1) else {
             let posterior = Conditioned::new(self, sample.clone(), &[])?;
             return Ok((posterior.log_evidence(), posterior.evidence_slopes(count)));
         };
-        let pass = |lanes: &[StateSpace]| StateSpace::log_evidence(std::array::from_fn(|lane| &lanes[lane % lanes.len()]), sample);
+        let pass = |lanes: &[StateSpace]| {
+            StateSpace::log_evidence(std::array::from_fn(|lane| &lanes[lane % lanes.len()]), sample)
+        };
         let values: Vec<f64> = variants.par_chunks(LANES).flat_map_iter(pass).collect();
         Ok((values[0], values[1..=count].iter().map(|value| (value - values[0]) / STEP).collect()))
     }
 
     /// Fits to independent samples, each sorted and without blanks.
     pub(crate) fn fit_samples(&self, samples: &[Sample]) -> Result<Self> {
-        let all = |process: &Self| samples.par_iter().map(|sample| process.evidence_with_slopes(sample)).collect::<Result<Vec<_>>>();
+        let all = |process: &Self| {
+            samples.par_iter().map(|sample| process.evidence_with_slopes(sample)).collect::<Result<Vec<_>>>()
+        };
         let values = samples.iter().map(|sample| sample.y.len()).sum::<usize>().max(1) as f64;
         // A failure at the start is the caller's to hear of. A later one only turns the search back.
         all(self)?;

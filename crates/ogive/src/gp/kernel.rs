@@ -90,7 +90,9 @@ impl Kernel {
     /// The covariance of the function's values at two points.
     pub fn covariance(&self, a: &[f64], b: &[f64]) -> f64 {
         match self {
-            Self::Radial { shape, variance, lengthscales } => variance * shape.correlation(scaled(a, b, lengthscales).sum()).0,
+            Self::Radial { shape, variance, lengthscales } => {
+                variance * shape.correlation(scaled(a, b, lengthscales).sum()).0
+            }
             Self::Periodic { period, lengthscale } => {
                 (-2.0 * angles(a, b, *period).map(|angle| angle.sin().powi(2)).sum::<f64>() / lengthscale.powi(2)).exp()
             }

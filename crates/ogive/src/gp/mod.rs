@@ -7,13 +7,14 @@ mod lanes;
 mod smooth;
 mod state_space;
 
-use ndarray::Axis;
+use ndarray::{Array3, Axis};
 use ogive_data::{Inputs, Observations};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::process::{Widths, match_groups};
-use crate::{Error, Posterior, Predictive, Process, Result};
+use crate::random::{Random, Stream};
+use crate::{Draws, Error, Posterior, Predictive, Process, Result};
 pub(crate) use dense::Conditioned;
 pub use kernel::{Kernel, Shape};
 
@@ -92,7 +93,12 @@ impl Process for GaussianProcess {
         let widths = Widths::of(context);
         let prior = Conditioned::new(self, Sample { dims: widths.x, ..Sample::default() }, &[])?;
         let functions = Sample::split(context).into_par_iter().map(|sample| Conditioned::new(self, sample, &[]));
-        Ok(Box::new(Functions { widths, names: context.inputs.groups.names.clone(), functions: functions.collect::<Result<_>>()?, prior }))
+        Ok(Box::new(Functions {
+            widths,
+            names: context.inputs.groups.names.clone(),
+            functions: functions.collect::<Result<_>>()?,
+            prior,
+        }))
     }
 }
 
@@ -104,15 +110,42 @@ struct Functions {
     prior: Conditioned,
 }
 
+impl Functions {
+    fn function(&self, group: Option<usize>, output: usize) -> &Conditioned {
+        group.map_or(&self.prior, |group| &self.functions[group * self.widths.y + output])
+    }
+}
+
 impl Posterior for Functions {
     fn predict(&self, targets: &Inputs, output: usize) -> Result<Predictive> {
         self.widths.check_targets(targets, output)?;
         let answer = |(group, rows): (Option<usize>, Vec<usize>)| {
-            let function = group.map_or(&self.prior, |group| &self.functions[group * self.widths.y + output]);
+            let function = self.function(group, output);
             let x: Vec<f64> = targets.x.select(Axis(0), &rows).iter().copied().collect();
-            (rows, Predictive::gaussians(function.predict(&x).into_iter().map(|(mean, variance)| (mean, variance.sqrt()))))
+            (
+                rows,
+                Predictive::gaussians(function.predict(&x).into_iter().map(|(mean, variance)| (mean, variance.sqrt()))),
+            )
         };
-        Predictive::assemble(&match_groups(&self.names, &targets.groups)?.into_iter().map(answer).collect::<Vec<_>>()).checked()
+        Predictive::assemble(&match_groups(&self.names, &targets.groups)?.into_iter().map(answer).collect::<Vec<_>>())
+            .checked()
+    }
+
+    fn sample(&self, targets: &Inputs, draws: Draws) -> Result<Array3<f64>> {
+        self.widths.check_targets(targets, 0)?;
+        let mut out = Array3::zeros((draws.count, targets.rows(), self.widths.y));
+        let mut random = Random::new(draws.seed, Stream::Samples, 0);
+        for (group, rows) in match_groups(&self.names, &targets.groups)? {
+            let x: Vec<f64> = targets.x.select(Axis(0), &rows).iter().copied().collect();
+            for output in 0..self.widths.y {
+                let (means, factor) = self.function(group, output).joint(&x, !draws.noiseless)?;
+                for draw in 0..draws.count {
+                    let offsets = factor.colour(&rows.iter().map(|_| random.normal()).collect::<Vec<_>>());
+                    (0..rows.len()).for_each(|at| out[[draw, rows[at], output]] = means[at] + offsets[at]);
+                }
+            }
+        }
+        Ok(out)
     }
 }
 

@@ -23,7 +23,11 @@ impl GaussianProcess {
         let (blank, seen): (Vec<usize>, Vec<usize>) = (0..sample.y.len()).partition(|&at| sample.y[at].is_nan());
         let extra = |at: usize| extra_noise.get(at).copied().unwrap_or(0.0);
         let given = |seen: &[usize]| {
-            Conditioned::new(self, sample.select(seen.iter().copied()), &seen.iter().map(|&at| extra(at)).collect::<Vec<_>>())
+            Conditioned::new(
+                self,
+                sample.select(seen.iter().copied()),
+                &seen.iter().map(|&at| extra(at)).collect::<Vec<_>>(),
+            )
         };
         if sample.dims == 2 && seen.len() > MOST_DENSE {
             let place = |at: usize| [sample.point(at)[0], sample.point(at)[1]];

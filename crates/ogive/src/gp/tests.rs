@@ -52,7 +52,8 @@ fn the_posterior_and_the_evidence_match_an_explicit_inverse() {
     let cross = Mat::from_fn(30, 1, |i, _| k(sample.point(i), &target));
     let form = |left: &Mat<f64>, right: &Mat<f64>| (left.transpose() * &inverse * right)[(0, 0)];
 
-    let array = |values: &[f64], cols| ndarray::Array2::from_shape_vec((values.len() / cols, cols), values.to_vec()).unwrap();
+    let array =
+        |values: &[f64], cols| ndarray::Array2::from_shape_vec((values.len() / cols, cols), values.to_vec()).unwrap();
     let data = Observations::new(array(&sample.x, 2), array(&sample.y, 1));
     let found = process.condition(&data).unwrap().predict(&Inputs::new(array(&target, 2)), 0).unwrap();
     assert_near(found.mean()[0], form(&cross, &y), 1e-9);
@@ -65,7 +66,8 @@ fn the_posterior_and_the_evidence_match_an_explicit_inverse() {
 fn evidence_slopes_match_central_differences() {
     for (process, dims, tolerance) in [(every_kernel(), 2, 1e-6), (markov(), 1, 1e-3)] {
         let sample = draw(&process, dims, 40, 5.0);
-        let evidence = |process: &GaussianProcess| Conditioned::new(process, sample.clone(), &[]).unwrap().log_evidence();
+        let evidence =
+            |process: &GaussianProcess| Conditioned::new(process, sample.clone(), &[]).unwrap().log_evidence();
         let (value, slopes) = process.evidence_with_slopes(&sample).unwrap();
         assert_near(value, evidence(&process), 1e-9);
         for (at, &slope) in slopes.iter().enumerate() {
@@ -78,7 +80,9 @@ fn evidence_slopes_match_central_differences() {
 #[test]
 fn each_smoother_matches_conditioning_on_all_other_points() {
     let map = GaussianProcess { kernel: Kernel::radial(Shape::Matern12, 1.0, 1.0), noise: 0.05 };
-    for (process, dims, count, tolerance) in [(markov(), 1, 60, 1e-9), (every_kernel(), 2, 60, 1e-9), (map, 2, 800, 0.03)] {
+    for (process, dims, count, tolerance) in
+        [(markov(), 1, 60, 1e-9), (every_kernel(), 2, 60, 1e-9), (map, 2, 800, 0.03)]
+    {
         let mut sample = draw(&process, dims, count, 8.0);
         sample.y.iter_mut().step_by(4).for_each(|y| *y = f64::NAN);
         let extra: Vec<f64> = (0..count).map(|at| 0.01 * (at % 3) as f64).collect();
@@ -86,7 +90,8 @@ fn each_smoother_matches_conditioning_on_all_other_points() {
         for at in (0..count).step_by(count / 60 * 3 - 2) {
             let others = (0..count).filter(|&other| other != at && !sample.y[other].is_nan());
             let noise: Vec<f64> = others.clone().map(|other| extra[other]).collect();
-            let (mean, variance) = Conditioned::new(&process, sample.select(others), &noise).unwrap().predict(sample.point(at))[0];
+            let (mean, variance) =
+                Conditioned::new(&process, sample.select(others), &noise).unwrap().predict(sample.point(at))[0];
             assert_near(smoothed[at].0, mean, tolerance);
             assert_near(smoothed[at].1, variance + extra[at], tolerance);
         }

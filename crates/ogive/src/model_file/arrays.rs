@@ -37,7 +37,10 @@ pub struct Arrays(pub(super) BTreeMap<String, Array>);
 
 impl Arrays {
     pub fn put<T: Element>(&mut self, name: String, shape: [usize; 2], values: &[T]) {
-        self.0.insert(name, Array { dtype: T::TYPE, shape: shape.to_vec(), bytes: bytemuck::cast_slice(values).to_vec() });
+        self.0.insert(
+            name,
+            Array { dtype: T::TYPE, shape: shape.to_vec(), bytes: bytemuck::cast_slice(values).to_vec() },
+        );
     }
 
     /// An array, which must have this shape and be finite. Nothing larger than the file is allocated.

@@ -48,7 +48,10 @@ pub(crate) fn to_bytes(model: &(impl Stored + Serialize)) -> Result<Vec<u8>> {
     let encode = || -> std::result::Result<_, Box<dyn std::error::Error>> {
         let model = serde_json::value::to_raw_value(model)?;
         let envelope = Envelope { format: FORMAT_VERSION, crc32: checksum(model.get(), &arrays), model: &model };
-        let views = arrays.0.iter().map(|(name, array)| Ok((name, TensorView::new(array.dtype, array.shape.clone(), &array.bytes)?)));
+        let views = arrays
+            .0
+            .iter()
+            .map(|(name, array)| Ok((name, TensorView::new(array.dtype, array.shape.clone(), &array.bytes)?)));
         let views: std::result::Result<Vec<_>, safetensors::SafeTensorError> = views.collect();
         Ok(safetensors::serialize(views?, Some(HashMap::from([(KEY.to_owned(), serde_json::to_string(&envelope)?)])))?)
     };
@@ -64,10 +67,13 @@ pub(crate) fn from_bytes<T: Stored + DeserializeOwned>(source: &str, bytes: &[u8
         let envelope: Envelope = serde_json::from_str(text).map_err(drop).map_err(damaged)?;
         if envelope.format > FORMAT_VERSION {
             let found = envelope.format;
-            return Err(Damage(format!("it has format {found}, and this release reads up to {FORMAT_VERSION}. Upgrade Ogive")));
+            return Err(Damage(format!(
+                "it has format {found}, and this release reads up to {FORMAT_VERSION}. Upgrade Ogive"
+            )));
         }
         let tensors = SafeTensors::deserialize(bytes).map_err(drop).map_err(damaged)?;
-        let copy = |view: TensorView| Array { dtype: view.dtype(), shape: view.shape().to_vec(), bytes: view.data().to_vec() };
+        let copy =
+            |view: TensorView| Array { dtype: view.dtype(), shape: view.shape().to_vec(), bytes: view.data().to_vec() };
         let arrays = Arrays(tensors.iter().map(|(name, view)| (name.to_owned(), copy(view))).collect());
         if checksum(envelope.model.get(), &arrays) != envelope.crc32 {
             return Err(damaged(()));

@@ -41,7 +41,9 @@ impl Mlp {
     /// `widths` runs from the input to the output. A small `last_gain` starts the output near its bias.
     pub fn new(layout: &mut Layout, name: &str, widths: &[usize], last_gain: f32) -> Self {
         let last = widths.len() - 2;
-        let mut layer = |at: usize, kind, gain| Dense::new(layout, &format!("{name}.{at}"), (widths[at], widths[at + 1]), kind, gain);
+        let mut layer = |at: usize, kind, gain| {
+            Dense::new(layout, &format!("{name}.{at}"), (widths[at], widths[at + 1]), kind, gain)
+        };
         let hidden = (0..last).map(|at| layer(at, Kind::Hidden, std::f32::consts::SQRT_2)).collect();
         Self { hidden, last: layer(last, Kind::Edge, last_gain) }
     }

@@ -37,7 +37,13 @@ pub struct Layout {
 
 impl Layout {
     /// Declares a weight that starts as N(start.0, start.1^2).
-    pub fn add(&mut self, name: impl Into<String>, (rows, cols): (usize, usize), kind: Kind, start: (f32, f32)) -> Parameter {
+    pub fn add(
+        &mut self,
+        name: impl Into<String>,
+        (rows, cols): (usize, usize),
+        kind: Kind,
+        start: (f32, f32),
+    ) -> Parameter {
         self.specs.push(Spec { name: name.into(), rows, cols, kind, start });
         Parameter(self.specs.len() - 1)
     }

@@ -46,7 +46,9 @@ mod tests {
 
     #[test]
     fn matches_plain_loops_at_every_edge_of_a_tile() {
-        for (rows, inner, cols) in [(0, 3, 2), (3, 0, 2), (1, 1, 1), (13, 7, 17), (9, 130, 33), (23, 260, 50), (7, 5, 129)] {
+        for (rows, inner, cols) in
+            [(0, 3, 2), (3, 0, 2), (1, 1, 1), (13, 7, 17), (9, 130, 33), (23, 260, 50), (7, 5, 129)]
+        {
             let (x, w, b) = (random(rows, inner, 1), random(inner, cols, 2), random(1, cols, 3));
             let plain = |i, j| (b[(0, j)] + (0..inner).map(|k| x[(i, k)] * w[(k, j)]).sum::<f32>()).max(0.0);
             let wanted = Matrix::from_fn(rows, cols, plain);

@@ -46,7 +46,12 @@ impl Tensor {
                     for start in (0..run.len).step_by(32) {
                         let len = (run.len - start).min(32);
                         let input = &x.data[span(run.input + start, len + taps - 1)];
-                        correlate(&mut dw.data[span(run.line * taps, taps)], input, &gradient.data[span(run.out + start, len)], cols);
+                        correlate(
+                            &mut dw.data[span(run.line * taps, taps)],
+                            input,
+                            &gradient.data[span(run.out + start, len)],
+                            cols,
+                        );
                     }
                 }
             }
@@ -98,7 +103,8 @@ impl Correlation<'_> {
             // SAFETY: `correlate` checked that the input has rows + taps - 1 rows, and that a vector
             // never crosses a row's end. The caller keeps first + ROWS within the output.
             unsafe {
-                let load = |from: &[f32], row: usize| from.as_ptr().add(row * cols + col).cast::<S::f32s>().read_unaligned();
+                let load =
+                    |from: &[f32], row: usize| from.as_ptr().add(row * cols + col).cast::<S::f32s>().read_unaligned();
                 let mut sums = [simd.splat_f32s(0.0); ROWS];
                 let mut window = sums;
                 for r in 0..ROWS {
@@ -128,7 +134,9 @@ mod tests {
 
     /// Two lines of three taps, over two runs of output.
     fn runs() -> Vec<Run> {
-        [(0, 35, 0, 0), (0, 35, 9, 1), (35, 9, 2, 0), (35, 9, 30, 1)].map(|(out, len, input, line)| Run { out, len, input, line }).into()
+        [(0, 35, 0, 0), (0, 35, 9, 1), (35, 9, 2, 0), (35, 9, 30, 1)]
+            .map(|(out, len, input, line)| Run { out, len, input, line })
+            .into()
     }
 
     #[test]
@@ -136,7 +144,8 @@ mod tests {
         let (x, w, b) = (random(46, 32, 1), random(6, 32, 2), random(1, 32, 3));
         let plain = |i: usize, c| {
             let covering = runs().into_iter().filter(|run| (run.out..run.out + run.len).contains(&i));
-            let line = |run: Run| (0..3).map(|k| w[(3 * run.line + k, c)] * x[(run.input + i - run.out + k, c)]).sum::<f32>();
+            let line =
+                |run: Run| (0..3).map(|k| w[(3 * run.line + k, c)] * x[(run.input + i - run.out + k, c)]).sum::<f32>();
             b[(0, c)] + covering.map(line).sum::<f32>()
         };
         let wanted = Matrix::from_fn(44, 32, plain);

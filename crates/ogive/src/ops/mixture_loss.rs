@@ -28,7 +28,11 @@ impl MixtureHead {
         let total: f32 = logits.iter().map(|logit| exp(logit - top)).sum();
         (0..k).map(move |c| {
             let softplus = raw[k + c].max(0.0) + exp(-raw[k + c].abs()).ln_1p();
-            (logits.get(c).map_or(1.0, |logit| exp(logit - top) / total), raw[c], self.floor + (1.0 - self.floor) * softplus)
+            (
+                logits.get(c).map_or(1.0, |logit| exp(logit - top) / total),
+                raw[c],
+                self.floor + (1.0 - self.floor) * softplus,
+            )
         })
     }
 }
@@ -85,7 +89,8 @@ mod tests {
                 };
                 (0..k).map(|c| odds(c) * normal(c)).sum::<f32>() / (0..k).map(odds).sum::<f32>()
             };
-            let wanted: f32 = raw.data.chunks(head.width()).zip(&y).map(density).filter(|p| !p.is_nan()).map(|p| -p.ln()).sum();
+            let wanted: f32 =
+                raw.data.chunks(head.width()).zip(&y).map(density).filter(|p| !p.is_nan()).map(|p| -p.ln()).sum();
             assert!((Tensor::constant(raw.clone()).mixture_loss(head, &y, 0.5).data[0] / wanted - 0.5).abs() < 1e-5);
             assert_gradients(&[raw], |t| t[0].mixture_loss(head, &y, 0.5));
         }

@@ -112,7 +112,12 @@ impl Product<'_> {
     /// Keeps ROWS x VECTORS sums in registers. With RAGGED, the last vector may be partly used.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
-    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>(&mut self, simd: S, row: usize, panel: Panel) {
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>(
+        &mut self,
+        simd: S,
+        row: usize,
+        panel: Panel,
+    ) {
         let (lanes, cols, a) = (S::F32_LANES, self.cols, self.a);
         let mask = simd.mask_between_m32s(0, (panel.width - (VECTORS - 1) * lanes) as u32);
         let zero = simd.splat_f32s(0.0);

@@ -55,7 +55,10 @@ mod tests {
     #[test]
     fn gather_joins_pieces_and_reads_absent_ones_as_zero() {
         let x = Tensor::constant(Matrix::new(2, 2, vec![1.0, 2.0, 3.0, 4.0]));
-        assert_eq!(*x.gather(vec![1, ABSENT, 0, 1], 2, 2), Matrix::new(2, 4, vec![3.0, 4.0, 0.0, 0.0, 1.0, 2.0, 3.0, 4.0]));
+        assert_eq!(
+            *x.gather(vec![1, ABSENT, 0, 1], 2, 2),
+            Matrix::new(2, 4, vec![3.0, 4.0, 0.0, 0.0, 1.0, 2.0, 3.0, 4.0])
+        );
         assert_eq!(x.select(vec![1, 0]).beside(&x).data, [3.0, 4.0, 1.0, 2.0, 1.0, 2.0, 3.0, 4.0]);
     }
 

@@ -66,7 +66,10 @@ impl Tensor {
             vectorised!({
                 for link in &links {
                     let ((w, v), at) = (link.weigh(&sharpness, &values), &mut sums[link.cell as usize]);
-                    *at = Sums { density: from_fn(|c| at.density[c] + w[c]), total: from_fn(|c| at.total[c] + w[c] * v[c]) };
+                    *at = Sums {
+                        density: from_fn(|c| at.density[c] + w[c]),
+                        total: from_fn(|c| at.total[c] + w[c] * v[c]),
+                    };
                 }
                 for (cell, Sums { density, total }) in sums.iter().enumerate() {
                     let signal: Lanes = from_fn(|c| total[c] / (density[c] + EPSILON));
@@ -90,13 +93,16 @@ impl Tensor {
                         let inverse = at.density.map(|d| 1.0 / (d + EPSILON));
                         let damping = at.density.map(|d| if saturate { 1.0 / ((1.0 + d) * (1.0 + d)) } else { 1.0 });
                         *at = Sums {
-                            density: from_fn(|c| by_density[c] * damping[c] - by_signal[c] * at.total[c] * inverse[c] * inverse[c]),
+                            density: from_fn(|c| {
+                                by_density[c] * damping[c] - by_signal[c] * at.total[c] * inverse[c] * inverse[c]
+                            }),
                             total: from_fn(|c| by_signal[c] * inverse[c]),
                         };
                     }
                     for link in &links {
                         let ((w, v), by) = (link.weigh(&sharpness, &values), &sums[link.cell as usize]);
-                        slope = from_fn(|c| slope[c] + w[c] * link.squared_distance * (by.density[c] + by.total[c] * v[c]));
+                        slope =
+                            from_fn(|c| slope[c] + w[c] * link.squared_distance * (by.density[c] + by.total[c] * v[c]));
                     }
                 });
                 (0..used).for_each(|c| slopes.data[first + c] = 2.0 * sharpness[c] * slope[c]);
@@ -133,7 +139,8 @@ impl Tensor {
                     }
                     let inverse = 1.0 / (read[channels] + EPSILON);
                     add_scaled(by_cells.row_mut(link.cell as usize), weight * inverse, &by[..channels]);
-                    let by_weight = by[channels] + (dot(&by[..channels], cells.row(link.cell as usize)) - along_signal) * inverse;
+                    let by_weight =
+                        by[channels] + (dot(&by[..channels], cells.row(link.cell as usize)) - along_signal) * inverse;
                     slope += by_weight * weight * link.squared_distance;
                 }
             });
@@ -172,8 +179,15 @@ mod tests {
         for saturate in [false, true] {
             let wanted = Matrix::from_fn(4, 20, |cell, col| {
                 let linked = links().into_iter().filter(|link| link.cell as usize == cell);
-                let (signal, d) = plain(linked.map(|link| (link, values[(link.point as usize, col % 10)])), lengths.data[col % 10]);
-                if col < 10 { signal } else if saturate { d / (1.0 + d) } else { d }
+                let (signal, d) =
+                    plain(linked.map(|link| (link, values[(link.point as usize, col % 10)])), lengths.data[col % 10]);
+                if col < 10 {
+                    signal
+                } else if saturate {
+                    d / (1.0 + d)
+                } else {
+                    d
+                }
             });
             assert_close(&Tensor::constant(lengths.clone()).onto_cells(&values, links(), 4, saturate), &wanted, 1e-5);
             assert_gradients(std::slice::from_ref(&lengths), |t| t[0].onto_cells(&values, links(), 4, saturate));

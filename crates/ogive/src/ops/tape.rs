@@ -127,7 +127,8 @@ impl Tensor {
         let Some((tape, _)) = inputs.iter().find_map(|input| input.place.as_ref()) else {
             return Self::constant(value);
         };
-        let slot = |input: &&Self| input.place.as_ref().map(|&(_, index)| Slot { index, rows: input.rows, cols: input.cols });
+        let slot =
+            |input: &&Self| input.place.as_ref().map(|&(_, index)| Slot { index, rows: input.rows, cols: input.cols });
         tape.push(value.into(), Some(Step { inputs: inputs.iter().map(slot).collect(), backward: Box::new(backward) }))
     }
 }

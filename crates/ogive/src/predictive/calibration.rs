@@ -41,7 +41,8 @@ impl Calibration {
             for error in &errors {
                 // The clamp keeps one wild value from setting the tail alone.
                 let z = (error.clamp(-30.0, 30.0)) / stretch;
-                let (core, tail) = ((1.0 - weight) * normal_density(z), weight * normal_density(z / ratio) / ratio + 1e-300);
+                let (core, tail) =
+                    ((1.0 - weight) * normal_density(z), weight * normal_density(z / ratio) / ratio + 1e-300);
                 let share = tail / (core + tail);
                 loss -= ((core + tail) / stretch).ln();
                 slope[0] += 1.0 - z * z * (1.0 - share + share / (ratio * ratio));
@@ -65,7 +66,11 @@ impl Calibration {
         let needed = adjusted.mean().into_iter().enumerate().map(|(at, mean)| {
             let reach = if y[at] < mean { mean - low[at] } else { high[at] - mean };
             // A strong skew can leave the mean outside the interval, and then no stretch is meaningful.
-            if reach > 0.0 { (y[at] - mean).abs() / reach } else { f64::from(y[at] < low[at] || y[at] > high[at]) * 2.0 }
+            if reach > 0.0 {
+                (y[at] - mean).abs() / reach
+            } else {
+                f64::from(y[at] < low[at] || y[at] > high[at]) * 2.0
+            }
         });
         let count = y.len() as f64;
         let factor = quantile(needed, (0.9 * (count + 1.0) / count).min(1.0)).clamp(0.1, 10.0);
@@ -100,12 +105,18 @@ mod tests {
     #[test]
     fn repairs_a_narrow_prediction_of_heavy_tailed_values() {
         let mut random = Random::new(0, Stream::Tasks, 0);
-        let mut draw = || -> Vec<f64> { (0..4000).map(|_| if random.chance(0.1) { 8.0 } else { 2.0 } * random.normal()).collect() };
+        let mut draw = || -> Vec<f64> {
+            (0..4000).map(|_| if random.chance(0.1) { 8.0 } else { 2.0 } * random.normal()).collect()
+        };
         let (held_out, fresh) = (draw(), draw());
         let narrow = Predictive::gaussians(vec![(0.0, 1.0); 4000]);
         let calibration = Calibration::with_tail(&narrow, &held_out).covering(&narrow, &held_out);
         let tail = calibration.tail.unwrap();
-        assert!((calibration.stretch - 2.0).abs() < 0.15 && (tail.weight - 0.1).abs() < 0.03 && (tail.ratio - 4.0).abs() < 0.5);
+        assert!(
+            (calibration.stretch - 2.0).abs() < 0.15
+                && (tail.weight - 0.1).abs() < 0.03
+                && (tail.ratio - 4.0).abs() < 0.5
+        );
         assert!((calibration.apply(&narrow).score(&fresh).coverage_90 - 0.9).abs() < 0.02);
     }
 }

@@ -94,7 +94,8 @@ impl Mixture<'_> {
             for part in self.components {
                 let z = (y - (part.mean - mean)) / part.std;
                 let density = part.weight * normal_density(z) / part.std;
-                (excess, slope, bend) = (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
+                (excess, slope, bend) =
+                    (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
             }
             if excess.abs() <= 1e-4 * level.min(1.0 - level) && (excess * bend).abs() <= 1e-4 * slope * slope {
                 // Convergence is cubic, so one more step is exact to about 1e-12.
@@ -129,7 +130,8 @@ mod tests {
     #[test]
     fn a_mixture_matches_numerical_integration() {
         let mixture = Mixture { components: &parts(&[(0.2, -3.0, 0.5), (0.5, 1.0, 1.5), (0.3, 4.0, 0.2)]) };
-        let integral = |f: &dyn Fn(f64) -> f64| (-200_000..200_000).map(|i| f((f64::from(i) + 0.5) * 1e-4) * 1e-4).sum::<f64>();
+        let integral =
+            |f: &dyn Fn(f64) -> f64| (-200_000..200_000).map(|i| f((f64::from(i) + 0.5) * 1e-4) * 1e-4).sum::<f64>();
         let density = |y: f64| mixture.log_prob(y).exp();
         assert!((integral(&density) - 1.0).abs() < 1e-9);
         assert!((integral(&|y| y * density(y)) - mixture.mean()).abs() < 1e-9);
@@ -145,7 +147,10 @@ mod tests {
             let mixture = Mixture { components: &parts(&[draw(0.05), draw(0.45), draw(0.5)]) };
             let levels = [1e-6, 0.05, 0.3, 0.5, 0.95, 0.999];
             assert!(levels.map(|level| mixture.quantile(level)).is_sorted());
-            assert!(levels.iter().all(|&level| (mixture.cdf(mixture.quantile(level)) - level).abs() < 1e-8), "{mixture:?}");
+            assert!(
+                levels.iter().all(|&level| (mixture.cdf(mixture.quantile(level)) - level).abs() < 1e-8),
+                "{mixture:?}"
+            );
         }
     }
 }

@@ -70,7 +70,8 @@ impl Predictive {
 
     /// Fails, rather than let a NaN reach the user.
     pub(crate) fn checked(self) -> crate::Result<Self> {
-        let sound = |part: &Component| part.weight >= 0.0 && part.mean.is_finite() && part.std.is_finite() && part.std > 0.0;
+        let sound =
+            |part: &Component| part.weight >= 0.0 && part.mean.is_finite() && part.std.is_finite() && part.std > 0.0;
         if self.components.iter().all(sound) {
             return Ok(self);
         }
