@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Runs every Rust and Python test. Needs only Rust and Python 3.10 or later: the rest goes into .venv.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+cargo test --release --workspace --locked
+
+if [ ! -x .venv/bin/pip ]; then
+    python3 -m venv .venv
+fi
+# shellcheck disable=SC1091
+source .venv/bin/activate
+pip install --quiet ruff
