@@ -5,11 +5,15 @@
 
 mod error;
 pub mod gp;
+pub mod jobs;
 mod linalg;
 mod minimise;
+mod model;
 mod model_file;
 mod monitor;
+mod names;
 mod network;
+mod neural;
 mod ops;
 mod predictive;
 mod process;
@@ -18,7 +22,9 @@ mod statistics;
 mod training;
 
 pub use error::{Error, Result};
+pub use model::{Model, ModelKind};
 pub use monitor::{Monitor, Silent};
+pub use neural::{NeuralModel, NeuralProcess, Prior, Task, TrainOptions};
 pub use ogive_data as data;
 pub use ogive_data::{Groups, Inputs, Observations, Table};
 pub use predictive::*;

@@ -1,6 +1,6 @@
 //! The two things that a model can be.
 
-use ndarray::Array3;
+use ndarray::{Array2, Array3};
 use ogive_data::{Groups, Inputs, Observations};
 
 use crate::{Error, Predictive, Result};
@@ -42,6 +42,12 @@ pub(crate) struct Widths {
 impl Widths {
     pub fn of(data: &Observations) -> Self {
         Self { x: data.inputs.x.ncols(), covariates: data.inputs.covariates.ncols(), y: data.y.ncols() }
+    }
+
+    pub fn no_observations(self) -> Observations {
+        let groups = Groups { names: Vec::new(), of_row: Vec::new() };
+        let inputs = Inputs { x: Array2::zeros((0, self.x)), covariates: Array2::zeros((0, self.covariates)), groups };
+        Observations { inputs, y: Array2::zeros((0, self.y)) }
     }
 
     pub fn check_targets(self, inputs: &Inputs, output: usize) -> Result<()> {

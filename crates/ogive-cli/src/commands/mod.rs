@@ -1,0 +1,37 @@
+//! One file for each command: its arguments, and the job that it calls.
+
+mod evaluate;
+mod info;
+mod predict;
+mod sample;
+mod simulate;
+mod train;
+
+use clap::Subcommand;
+use ogive::Result;
+
+use crate::options::Common;
+use crate::terminal::Terminal;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Train(train::Train),
+    Predict(predict::Predict),
+    Sample(sample::Sample),
+    Evaluate(evaluate::Evaluate),
+    Info(info::Info),
+    Simulate(simulate::Simulate),
+}
+
+impl Command {
+    pub fn run(&self, common: &Common, terminal: &Terminal) -> Result<()> {
+        match self {
+            Self::Train(command) => command.run(common, terminal),
+            Self::Predict(command) => command.run(common, terminal),
+            Self::Sample(command) => command.run(common, terminal),
+            Self::Evaluate(command) => command.run(common, terminal),
+            Self::Info(command) => command.run(),
+            Self::Simulate(command) => command.run(common),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Options that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use ogive::data::{DateOrder, DecimalMark, ReadOptions, Roles};
+use ogive::{Error, Model, Monitor, Posterior, Result, Table};
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Device {
+    Cpu,
+    Wgpu,
+    Cuda,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Dates {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Decimal {
+    Point,
+    Comma,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Common {
+    /// Values that stand for a blank, such as -9999
+    #[arg(long, global = true, value_name = "VALUES", value_delimiter = ',', allow_hyphen_values = true)]
+    missing: Vec<String>,
+    /// How to read a date such as 03/04/2024, if the file does not show it
+    #[arg(long, global = true, value_name = "ORDER")]
+    dates: Option<Dates>,
+    /// How to read a number such as 1,234, if the file does not show it
+    #[arg(long, global = true, value_name = "MARK")]
+    decimal: Option<Decimal>,
+    /// The same seed gives the same result, on any number of threads
+    #[arg(long, global = true, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Threads to use [default: all]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Where to compute
+    #[arg(long, global = true, default_value = "cpu")]
+    device: Device,
+    /// Print no progress, notes or report
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+impl Common {
+    pub fn thread_pool(&self) -> Result<rayon::ThreadPool> {
+        if self.device != Device::Cpu {
+            return Err(Error::Unsuitable(
+                "this release has no GPU backend. Leave out --device, or use --device cpu".into(),
+            ));
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build();
+        pool.map_err(|cause| Error::Unsuitable(format!("cannot start the threads: {cause}. Try fewer --threads")))
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Table> {
+        let options = ReadOptions {
+            missing: self.missing.clone(),
+            dates: self.dates.map(|order| match order {
+                Dates::DayFirst => DateOrder::DayFirst,
+                Dates::MonthFirst => DateOrder::MonthFirst,
+            }),
+            decimal: self.decimal.map(|mark| match mark {
+                Decimal::Point => DecimalMark::Point,
+                Decimal::Comma => DecimalMark::Comma,
+            }),
+        };
+        Ok(Table::read(path, &options)?)
+    }
+}
+
+/// The columns of a file of series or maps.
+#[derive(Args)]
+pub struct SeriesColumns {
+    /// Where each row lies: a date, a time, a number, or coordinates such as lon,lat
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    x: Vec<String>,
+    /// The values to predict
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    y: Vec<String>,
+    /// The column that names each row's series or map
+    #[arg(long, value_name = "COL")]
+    group: Option<String>,
+    /// Other columns that may help
+    #[arg(long, value_name = "COLS", value_delimiter = ',')]
+    covariates: Vec<String>,
+}
+
+impl SeriesColumns {
+    pub fn roles(&self) -> Roles {
+        Roles { x: self.x.clone(), y: self.y.clone(), covariates: self.covariates.clone(), group: self.group.clone() }
+    }
+}
+
+/// A model, and what it is given.
+#[derive(Args)]
+pub struct Given {
+    /// A model file
+    pub model: PathBuf,
+    /// Observations for a neural process or a GP to condition on
+    #[arg(long, value_name = "FILE")]
+    pub context: Option<PathBuf>,
+}
+
+impl Given {
+    pub fn load(&self) -> Result<Model> {
+        Model::load(&self.model)
+    }
+
+    pub fn context(&self, common: &Common) -> Result<Option<Table>> {
+        self.context.as_deref().map(|path| common.read(path)).transpose()
+    }
+
+    pub fn posterior(&self, model: &Model, common: &Common, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
+        model.posterior(self.context(common)?.as_ref(), monitor)
+    }
+}

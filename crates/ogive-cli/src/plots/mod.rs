@@ -1,0 +1,116 @@
+//! Pictures of results, as PNG or SVG.
+
+mod maps;
+mod panel;
+mod series;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use kuva::prelude::{PngBackend, SvgBackend};
+use ogive::data::{Schema, check_writable, write_atomically};
+use ogive::{Error, Inputs, Observations, Posterior, Predictive, Result, Table};
+
+pub use panel::{Panel, Sheet};
+pub use series::functions;
+
+#[derive(Args)]
+pub struct PlotFile {
+    /// Draw the result, as PNG or SVG
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+}
+
+/// A finished picture, if one was asked for. Drawing comes before any writing, so a failure harms no file.
+pub struct Picture<'a>(Option<(&'a Path, Vec<u8>)>);
+
+fn is_svg(path: &Path) -> Result<bool> {
+    match path.extension().map(|extension| extension.to_string_lossy().to_lowercase()).as_deref() {
+        Some("svg") => Ok(true),
+        Some("png") => Ok(false),
+        _ => Err(Error::Usage(format!("cannot draw {}. End its name with .png or .svg", path.display()))),
+    }
+}
+
+impl PlotFile {
+    /// Fails now, rather than after the work.
+    pub fn check(&self) -> Result<()> {
+        self.plot.as_deref().map_or(Ok(()), |path| is_svg(path).and_then(|_| Ok(check_writable(path)?)))
+    }
+
+    pub fn draw(&self, sheet: impl FnOnce() -> Result<Sheet>) -> Result<Picture<'_>> {
+        let Some(path) = self.plot.as_deref() else { return Ok(Picture(None)) };
+        let scene = sheet()?.render();
+        let bytes = match is_svg(path)? {
+            true => Ok(SvgBackend::default().render_scene(&scene).into_bytes()),
+            false => PngBackend::new().with_scale(1.5).render_scene(&scene),
+        };
+        let bytes = bytes.map_err(|cause| Error::Unsuitable(format!("cannot draw {}: {cause}", path.display())))?;
+        Ok(Picture(Some((path, bytes))))
+    }
+}
+
+impl Picture<'_> {
+    pub fn save(self) -> Result<()> {
+        Ok(self.0.map_or(Ok(()), |(path, bytes)| write_atomically(path, |out| out.write_all(&bytes)))?)
+    }
+}
+
+/// One output's predictions at some places.
+pub struct Predicted {
+    pub inputs: Inputs,
+    pub predictive: Predictive,
+}
+
+/// Observations and predictions of series or maps: a panel for each of the first few.
+pub fn fields(schema: &Schema, observed: Option<&Observations>, predicted: &[Predicted]) -> Result<Sheet> {
+    match schema.x.len() {
+        1 => Ok(series::sheet(schema, observed, predicted)),
+        2 => Ok(maps::sheet(schema, observed, predicted)),
+        _ => Err(Error::Usage("--plot draws a model of one or two --x columns".into())),
+    }
+}
+
+/// What a model predicts at the rows of a table.
+pub fn prediction(schema: &Schema, posterior: &dyn Posterior, table: &Table, context: Option<&Table>) -> Result<Sheet> {
+    let inputs = schema.inputs(table)?;
+    let output = |output| Ok(Predicted { predictive: posterior.predict(&inputs, output)?, inputs: inputs.clone() });
+    let predicted: Vec<_> = (0..schema.y.len()).map(output).collect::<Result<_>>()?;
+    fields(schema, context.map(|context| schema.observations(context)).transpose()?.as_ref(), &predicted)
+}
+
+/// One output of one group.
+struct Subject {
+    title: String,
+    output: usize,
+    /// Rows of the observations that have a value.
+    observed: Vec<usize>,
+    /// Rows of the predictions.
+    predicted: Vec<usize>,
+}
+
+/// The first groups and outputs that have predictions, or the very first if none has.
+fn subjects(schema: &Schema, observed: Option<&Observations>, predicted: &[Predicted], most: usize) -> Vec<Subject> {
+    let rows: Vec<_> = predicted.iter().map(|output| output.inputs.groups.rows()).collect();
+    let names = &predicted[0].inputs.groups.names;
+    let pairs = (0..names.len()).flat_map(|group| (0..predicted.len()).map(move |output| (group, output)));
+    let mut chosen: Vec<_> =
+        pairs.clone().filter(|&(group, output)| !rows[output][group].is_empty()).take(most).collect();
+    if chosen.is_empty() {
+        chosen.extend(pairs.take(most));
+    }
+    let subject = |(group, output): (usize, usize)| {
+        let name = &names[group];
+        let seen = observed.map(|data| {
+            let groups = &data.inputs.groups;
+            let ours = |&row: &usize| {
+                name.is_empty() || [name.as_str(), ""].contains(&&*groups.names[groups.of_row[row] as usize])
+            };
+            data.observed_rows(output).into_iter().filter(ours).collect()
+        });
+        let title = schema.group.as_ref().filter(|_| !name.is_empty()).map(|column| format!("{column} {name}"));
+        let predicted = rows[output][group].clone();
+        Subject { title: title.unwrap_or_default(), output, observed: seen.unwrap_or_default(), predicted }
+    };
+    chosen.into_iter().map(subject).collect()
+}

@@ -1,0 +1,49 @@
+//! Progress, notes and errors, on standard error.
+
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use ogive::Monitor;
+
+pub struct Terminal {
+    /// It draws only on a terminal.
+    bar: ProgressBar,
+    quiet: bool,
+}
+
+impl Terminal {
+    pub fn new(quiet: bool) -> Self {
+        let target = if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
+        let style = ProgressStyle::with_template("").expect("an empty template is valid");
+        Self { bar: ProgressBar::with_draw_target(None, target).with_style(style), quiet }
+    }
+
+    pub fn finish(&self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Monitor for Terminal {
+    fn begin(&self, stage: &str, steps: usize) {
+        let style =
+            ProgressStyle::with_template("{msg} [{bar:30}] {percent}%, {eta} left").expect("the template is valid");
+        self.bar.set_style(style.progress_chars("=> "));
+        self.bar.reset();
+        self.bar.set_length(steps as u64);
+        self.bar.set_message(stage.to_owned());
+    }
+
+    fn advance(&self, steps: usize) {
+        self.bar.inc(steps as u64);
+    }
+
+    fn note(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| writeln!(std::io::stderr(), "{message}").ok());
+        }
+    }
+}
+
+pub fn complain(error: &ogive::Error) {
+    writeln!(std::io::stderr(), "error: {error}").ok();
+}

@@ -1,0 +1,30 @@
+//! What a model is.
+
+use serde_json::{Map, Value, json};
+
+use crate::model_file::FORMAT_VERSION;
+use crate::{Model, ModelKind};
+
+/// Facts about a model, by name, in the order to show them.
+pub fn info(model: &Model) -> Map<String, Value> {
+    let schema = model.schema();
+    let distances = |lengths: Vec<f64>| -> Vec<String> {
+        schema.x.iter().zip(lengths).map(|(axis, length)| axis.describe(length)).collect()
+    };
+    let particular = match model.kind() {
+        ModelKind::Neural(process) => json!({
+            "model": "convcnp",
+            "parameters": process.parameter_count(),
+            "resolution": distances(process.resolution()),
+            "reach": distances(process.reach()),
+        }),
+    };
+    let common = json!({
+        "x": schema.x.iter().map(|axis| &axis.name).collect::<Vec<_>>(),
+        "y": schema.y,
+        "covariates": schema.covariates.iter().map(|feature| feature.name()).collect::<Vec<_>>(),
+        "group": schema.group,
+        "format": FORMAT_VERSION,
+    });
+    [particular, common].iter().filter_map(Value::as_object).flat_map(Map::clone).collect()
+}

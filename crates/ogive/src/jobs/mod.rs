@@ -1,0 +1,18 @@
+//! The verbs of the command line and of Python: tables in, tables or models out.
+
+mod columns;
+mod evaluate;
+mod evaluate_prior;
+mod info;
+mod predict;
+mod sample;
+mod simulate;
+mod train;
+
+pub use evaluate::{Evaluation, evaluate};
+pub use evaluate_prior::{PriorEvaluation, evaluate_prior};
+pub use info::info;
+pub use predict::{PredictOptions, predict};
+pub use sample::sample;
+pub use simulate::simulate;
+pub use train::{train, train_on_prior};

@@ -1,0 +1,28 @@
+//! Made-up data from a named prior.
+
+use ogive_data::Column;
+use rayon::prelude::*;
+
+use crate::random::{Random, Stream};
+use crate::{Error, Prior, Result, Table};
+
+const MOST_ROWS: usize = 100_000_000;
+
+/// A table of `task`, `x` and `y`: `points` values of each of `tasks` functions, in the order of x.
+pub fn simulate(prior: Prior, tasks: usize, points: usize, seed: u64) -> Result<Table> {
+    if !(1..=MOST_ROWS).contains(&tasks.saturating_mul(points)) {
+        return Err(Error::Usage(format!("--tasks times --points must be from 1 to {MOST_ROWS}")));
+    }
+    let function = |task: usize| {
+        let mut random = Random::new(seed, Stream::Tasks, task);
+        let mut x: Vec<f64> = (0..points).map(|_| random.between(-prior.half_width(), prior.half_width())).collect();
+        x.sort_by(f64::total_cmp);
+        let y = prior.functions(&x, 1, &mut random)?.remove(0);
+        Ok((x, y))
+    };
+    let (x, y): (Vec<Vec<f64>>, Vec<Vec<f64>>) = (0..tasks).into_par_iter().map(function).collect::<Result<_>>()?;
+    let task = (0..tasks * points).map(|row| (row / points) as f64).collect();
+    let columns =
+        vec![Column::numbers("task", task), Column::numbers("x", x.concat()), Column::numbers("y", y.concat())];
+    Ok(Table::new(prior.to_string(), columns)?)
+}

@@ -1,0 +1,20 @@
+//! Training a neural process into a model that knows its columns.
+
+use ogive_data::{Roles, Schema};
+
+use super::simulate;
+use crate::{Model, ModelKind, Monitor, NeuralProcess, Prior, Result, Table, TrainOptions};
+
+/// Learns from the series or maps of a table.
+pub fn train(table: &Table, roles: &Roles, options: &TrainOptions, monitor: &dyn Monitor) -> Result<Model> {
+    let schema = Schema::infer(table, roles)?;
+    let process = NeuralProcess::train(&schema.training_observations(table, 3)?, options, monitor)?;
+    Ok(Model::new(schema, ModelKind::Neural(process.into())))
+}
+
+/// Learns from a named prior. The model reads the columns that `simulate` writes.
+pub fn train_on_prior(prior: Prior, options: &TrainOptions, monitor: &dyn Monitor) -> Result<Model> {
+    let roles = Roles { x: vec!["x".into()], y: vec!["y".into()], group: Some("task".into()), ..Roles::default() };
+    let schema = Schema::infer(&simulate(prior, 1, 1, 0)?, &roles)?;
+    Ok(Model::new(schema, ModelKind::Neural(NeuralProcess::train_on_prior(prior, options, monitor)?.into())))
+}

@@ -1,0 +1,100 @@
+//! What a model file holds: how to read a table's columns, and something that predicts from them.
+
+use std::path::Path;
+
+use ogive_data::{Observations, Schema, write_atomically};
+use serde::{Deserialize, Serialize};
+
+use crate::model_file::{self, Arrays, Damage, Stored, ensure};
+use crate::process::Widths;
+use crate::{Monitor, NeuralProcess, Posterior, Process, Result, Table};
+
+/// A trained model with the names and encodings of its columns.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    schema: Schema,
+    kind: ModelKind,
+}
+
+/// The part of a model that works on numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ModelKind {
+    /// Made by `train`.
+    Neural(Box<NeuralProcess>),
+}
+
+impl Model {
+    pub(crate) fn new(schema: Schema, kind: ModelKind) -> Self {
+        Self { schema, kind }
+    }
+
+    /// The columns that it reads.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The part that works on numbers.
+    pub fn kind(&self) -> &ModelKind {
+        &self.kind
+    }
+
+    /// Reads a model file, and checks all of it.
+    pub fn load(path: &Path) -> Result<Self> {
+        model_file::load(path)
+    }
+
+    /// Reads the bytes of a model file. `source` names them in messages.
+    pub fn from_bytes(source: &str, bytes: &[u8]) -> Result<Self> {
+        model_file::from_bytes(source, bytes)
+    }
+
+    /// The bytes of its model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        model_file::to_bytes(self)
+    }
+
+    /// Writes the model file whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        let bytes = self.to_bytes()?;
+        Ok(write_atomically(path, |out| out.write_all(&bytes))?)
+    }
+
+    /// The model, ready to predict. A process conditions on `context`, and gives its prior without one.
+    pub fn posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
+        match &self.kind {
+            ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
+        }
+    }
+
+    fn context(&self, table: Option<&Table>, monitor: &dyn Monitor) -> Result<Observations> {
+        let context = match table {
+            Some(table) => self.schema.observations(table)?,
+            None => self.widths().no_observations(),
+        };
+        if context.y.iter().all(|y| y.is_nan()) {
+            monitor.note("There are no observations in --context, so these predictions are the model's broad prior.");
+        }
+        Ok(context)
+    }
+
+    fn widths(&self) -> Widths {
+        Widths { x: self.schema.x.len(), covariates: self.schema.covariate_width(), y: self.schema.y.len() }
+    }
+}
+
+impl Stored for Model {
+    fn store(&self, arrays: &mut Arrays) {
+        match &self.kind {
+            ModelKind::Neural(process) => process.store(arrays),
+        }
+    }
+
+    fn restore(&mut self, arrays: &Arrays) -> std::result::Result<(), Damage> {
+        let widths = match &mut self.kind {
+            ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
+        };
+        ensure(widths == self.widths(), "list of columns")
+    }
+}
