@@ -3,13 +3,28 @@
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
+/// The temporary files that are being written.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Ends the process at once, as Ctrl-C should, and leaves no half-written file behind.
+pub fn exit_discarding_unfinished_files(code: i32) -> ! {
+    let paths = unfinished();
+    paths.iter().for_each(|path| drop(fs::remove_file(path)));
+    std::process::exit(code)
+}
+
 /// Writes to a temporary file beside `path`, then renames it. A failure leaves `path` as it was.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>) -> Result<()> {
     let attempt = || {
         let fill = |file: &fs::File| {
             let mut writer = BufWriter::with_capacity(1 << 16, file);
@@ -49,7 +64,10 @@ fn temporary_beside(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     if !folder.is_dir() {
         return Err(io::Error::other(format!("there is no folder {}", folder.display())));
     }
+    let mut paths = unfinished();
     let file = tempfile::Builder::new().prefix(".ogive-").make_in(folder, |name| fs::File::create_new(name))?;
+    paths.retain(|path| path.exists());
+    paths.push(file.path().to_owned());
     Ok((file, target))
 }
 

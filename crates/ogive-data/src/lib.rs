@@ -7,13 +7,16 @@
 mod encoding;
 mod error;
 mod files;
+mod formats;
+pub mod limits;
 mod observations;
 mod table;
 mod values;
 
 pub use encoding::{Axis, Feature, Roles, Schema, Step, add_rows};
 pub use error::{Error, Result};
-pub use files::{check_writable, write_atomically};
+pub use files::{check_writable, exit_discarding_unfinished_files, write_atomically};
+pub use formats::{Format, ReadOptions, TableReader, write_tables};
 pub use observations::{Groups, Inputs, Observations};
-pub use table::{Cells, Column, Format, ReadOptions, Table, Texts};
-pub use values::{DateOrder, DecimalMark};
+pub use table::{Cells, Column, Table, Texts};
+pub use values::{CellType, DateOrder, DecimalMark, Values};

@@ -4,7 +4,7 @@ use jiff::civil::Time;
 use jiff::{SignedDuration, Span};
 
 use crate::values::{Moment, Times, push_number};
-use crate::{Cells, Column, DecimalMark, Error, Inputs, Result, Schema, Step, Table};
+use crate::{Cells, Column, Error, Inputs, Result, Schema, Step, Table};
 
 /// More new rows than this come from a mistaken step.
 const MOST_NEW_ROWS: f64 = 5e7;
@@ -63,7 +63,7 @@ pub fn add_rows(table: &Table, schema: &Schema, every: Option<Step>, horizon: us
         _ => {
             let mut text = String::new();
             let value = tidy(x(row.old) + row.steps as f64 * step.length(), step.length());
-            push_number(value, table.decimal.unwrap_or(DecimalMark::Point), &mut text);
+            push_number(value, table.mark(), &mut text);
             Some(text)
         }
     };
@@ -82,7 +82,10 @@ pub fn add_rows(table: &Table, schema: &Schema, every: Option<Step>, horizon: us
     };
     let columns = table.columns().iter().enumerate().map(extend).collect::<Result<_>>()?;
     let origins: Vec<usize> = rows.iter().map(|row| row.old).collect();
-    Ok((table.with_rows(columns, &origins), rows.iter().map(|row| row.past_end).collect()))
+    let mut extended = table.with_rows(columns, &origins);
+    // New positions may be finer than the column's type.
+    extended.types[column] = None;
+    Ok((extended, rows.iter().map(|row| row.past_end).collect()))
 }
 
 /// Places new rows so that a file sorted by x, or by series and then x, stays so, up or down.

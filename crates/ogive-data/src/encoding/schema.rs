@@ -44,7 +44,7 @@ impl Schema {
         if table.rows() == 0 {
             return Err(table.error("there are no rows below the header"));
         }
-        let spelled = |name: &String| Ok(table.columns()[table.find(name)?].name.clone());
+        let spelled = |name: &String| Ok(table.columns()[table.find(name)?].name.trim().to_owned());
         Ok(Self {
             x: roles.x.iter().map(|name| Axis::infer(table, name)).collect::<Result<_>>()?,
             y: roles.y.iter().map(spelled).collect::<Result<_>>()?,

@@ -29,6 +29,29 @@ impl Texts {
         (0..self.ends.len()).map(|row| self.get(row))
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The length of all the cells together.
+    pub(crate) fn bytes(&self) -> usize {
+        self.buffer.len()
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.buffer.clear();
+        self.ends.clear();
+    }
+
+    /// Takes the cells that end at these places in `bytes`. None if any is not UTF-8.
+    pub(crate) fn replace(&mut self, bytes: &[u8], ends: &[usize]) -> Option<()> {
+        let text = std::str::from_utf8(bytes).ok().filter(|text| ends.iter().all(|&end| text.is_char_boundary(end)))?;
+        self.clear();
+        self.buffer.push_str(text);
+        self.ends.extend_from_slice(ends);
+        Some(())
+    }
+
     pub(crate) fn contains(&self, symbol: char) -> bool {
         self.buffer.contains(symbol)
     }
@@ -85,6 +108,18 @@ impl Cells {
             Self::Text(texts) => Self::Text(rows.iter().map(|&row| texts.get(row)).collect()),
             Self::Numbers(values) => Self::Numbers(rows.iter().map(|&row| values[row]).collect()),
             Self::Flags(flags) => Self::Flags(rows.iter().map(|&row| flags[row]).collect()),
+        }
+    }
+
+    pub(crate) fn append(&mut self, more: &Self) {
+        match (&mut *self, more) {
+            (Self::Numbers(values), Self::Numbers(more)) => values.extend(more),
+            (Self::Flags(flags), Self::Flags(more)) => flags.extend(more),
+            (Self::Text(texts), _) => (0..more.len()).for_each(|row| texts.push(&more.text(row))),
+            _ => {
+                *self = Self::Text((0..self.len()).map(|row| self.text(row)).collect());
+                self.append(more);
+            }
         }
     }
 

@@ -1,14 +1,12 @@
 //! A table of named columns that remembers how each cell was written.
 
 mod cells;
-mod read;
-mod write;
+
+use std::collections::HashMap;
 
 pub use cells::{Cells, Texts};
-pub use read::ReadOptions;
-pub use write::Format;
 
-use crate::{DecimalMark, Error, Result};
+use crate::{CellType, DecimalMark, Error, ReadOptions, Result};
 
 /// A name and its cells.
 #[derive(Clone, Debug)]
@@ -31,6 +29,10 @@ impl Column {
 pub struct Table {
     source: String,
     columns: Vec<Column>,
+    /// Where each name stands.
+    places: HashMap<String, usize>,
+    /// The type that each column had in its source, if that knows types.
+    pub(crate) types: Vec<Option<CellType>>,
     /// Each row's number in its file, for messages.
     lines: Vec<u32>,
     pub(crate) options: ReadOptions,
@@ -42,11 +44,35 @@ impl Table {
     /// A table made in memory. `source` names it in messages.
     pub fn new(source: impl Into<String>, columns: Vec<Column>) -> Result<Self> {
         let rows = columns.first().map_or(0, |column| column.cells.len());
-        let lines = (1..=rows as u32).collect();
-        let mut table =
-            Self { source: source.into(), columns: Vec::new(), lines, options: ReadOptions::default(), decimal: None };
+        let mut table = Self {
+            source: source.into(),
+            columns: Vec::new(),
+            places: HashMap::new(),
+            types: Vec::new(),
+            lines: (1..=rows as u32).collect(),
+            options: ReadOptions::default(),
+            decimal: None,
+        };
+        crate::limits::check(0, columns.len(), 0).map_err(|problem| table.error(problem))?;
         columns.into_iter().try_for_each(|column| table.push(column))?;
         Ok(table)
+    }
+
+    /// The same cells, to be read with these options.
+    pub fn with_options(self, options: &ReadOptions) -> Self {
+        Self { options: options.clone(), decimal: options.decimal, ..self }
+    }
+
+    /// The same cells, whose rows have these numbers in messages.
+    pub fn with_lines(self, lines: Vec<u32>) -> Self {
+        assert_eq!(lines.len(), self.rows(), "there must be one number for each row");
+        Self { lines, ..self }
+    }
+
+    /// The same cells, numbered as if this many rows came before.
+    pub(crate) fn after_rows(self, above: u64) -> Self {
+        let lines = self.lines.iter().map(|line| line.saturating_add(above as u32)).collect();
+        Self { lines, ..self }
     }
 
     /// The file's name, as messages give it.
@@ -66,7 +92,7 @@ impl Table {
 
     /// The index of a column. Letter case and outer spaces may differ, if only one column fits.
     pub fn find(&self, name: &str) -> Result<usize> {
-        if let Some(exact) = self.columns.iter().position(|column| column.name == name) {
+        if let Some(&exact) = self.places.get(name) {
             return Ok(exact);
         }
         let wanted = name.trim().to_lowercase();
@@ -89,7 +115,7 @@ impl Table {
 
     /// Fails if a column of this name exists, so that adding one cannot hide it.
     pub fn check_unused(&self, name: &str) -> Result<()> {
-        if !name.is_empty() && self.columns.iter().any(|column| column.name == name) {
+        if !name.is_empty() && self.places.contains_key(name) {
             return Err(self.error(format!("there would be two columns named '{name}'. Rename or remove one")));
         }
         Ok(())
@@ -102,14 +128,44 @@ impl Table {
             let (name, found, rows) = (&column.name, column.cells.len(), self.rows());
             return Err(self.error(format!("column '{name}' has {found} rows, and the others have {rows}")));
         }
+        self.places.entry(column.name.clone()).or_insert(self.columns.len());
+        self.types.push(None);
         self.columns.push(column);
         Ok(())
     }
 
+    /// Adds a column of whole numbers on the right.
+    pub fn push_integers(&mut self, name: &str, values: impl IntoIterator<Item = usize>) -> Result<()> {
+        self.push(Column::numbers(name, values.into_iter().map(|value| value as f64).collect()))?;
+        self.types[self.columns.len() - 1] = Some(CellType::Integer);
+        Ok(())
+    }
+
+    /// Adds the rows of a table with the same columns.
+    pub(crate) fn append(&mut self, more: &Self) {
+        self.columns.iter_mut().zip(&more.columns).for_each(|(column, more)| column.cells.append(&more.cells));
+        for (declared, more) in self.types.iter_mut().zip(&more.types) {
+            *declared = declared.zip(*more).map(|(declared, more)| declared.widened(more));
+        }
+        self.lines.extend(&more.lines);
+    }
+
+    /// The length of all the text.
+    pub(crate) fn text_bytes(&self) -> u64 {
+        let bytes = |column: &Column| if let Cells::Text(texts) = &column.cells { texts.bytes() as u64 } else { 0 };
+        self.columns.iter().map(bytes).sum()
+    }
+
+    /// The decimal mark for new numbers.
+    pub(crate) fn mark(&self) -> DecimalMark {
+        self.decimal.unwrap_or(DecimalMark::Point)
+    }
+
     /// Puts numbers into the given rows of a column, which must ascend. Other cells keep their spelling.
     pub fn set_numbers(&mut self, column: usize, rows: &[usize], values: &[f64]) {
-        let mark = self.decimal.unwrap_or(DecimalMark::Point);
+        let mark = self.mark();
         self.columns[column].cells.set_numbers(rows, values, mark);
+        self.types[column] = None;
     }
 
     /// The given rows, in the given order.
@@ -121,7 +177,13 @@ impl Table {
     /// A table like this one with other cells. Messages about row i point to `origins[i]`.
     pub(crate) fn with_rows(&self, columns: Vec<Column>, origins: &[usize]) -> Self {
         let lines = origins.iter().map(|&row| self.lines[row]).collect();
-        Self { source: self.source.clone(), columns, lines, options: self.options.clone(), decimal: self.decimal }
+        let (source, places, options) = (self.source.clone(), self.places.clone(), self.options.clone());
+        Self { source, columns, places, types: self.types.clone(), lines, options, decimal: self.decimal }
+    }
+
+    /// A row's number in its file.
+    pub fn line(&self, row: usize) -> usize {
+        self.lines[row] as usize
     }
 
     /// An error that names this table.
@@ -137,6 +199,6 @@ impl Table {
             "" => format!("the blank cell {problem}"),
             text => format!("'{}' {problem}", text.chars().take(60).collect::<String>()),
         };
-        Error::Cell { table: self.source.clone(), row: self.lines[row] as usize, column: name.clone(), problem }
+        Error::Cell { table: self.source.clone(), row: self.line(row), column: name.clone(), problem }
     }
 }

@@ -1,12 +1,15 @@
 //! From a column's text to its values.
 
 mod numbers;
+mod sentinels;
 mod times;
+mod typed;
 
 pub use numbers::DecimalMark;
 pub(crate) use numbers::{agreed_mark, push_number};
 pub use times::DateOrder;
-pub(crate) use times::{Moment, Times};
+pub(crate) use times::{Moment, Times, agreed_order};
+pub use typed::{CellType, Values};
 
 use crate::Table;
 

@@ -28,6 +28,12 @@ impl DecimalMark {
             return Some(value);
         }
         let (decimal, thousands) = self.symbols();
+        if self == Self::Comma
+            && !text.contains(thousands)
+            && let Ok(value) = text.replacen(decimal, ".", 1).parse()
+        {
+            return Some(value);
+        }
         let text = text.replace('\u{2212}', "-");
         let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
         let groups: Vec<&str> = whole.split([thousands, ' ', '\'', '\u{a0}', '\u{202f}', '\u{2019}']).collect();
@@ -42,7 +48,9 @@ impl DecimalMark {
     /// Whether `text` is a number with this mark and not with the other.
     fn is_shown_by(self, text: &str) -> bool {
         let other = if self == Self::Point { Self::Comma } else { Self::Point };
-        text.contains(['.', ',']) && self.parse(text).is_some() && other.parse(text).is_none()
+        let (decimal, thousands) = self.symbols();
+        let may_show = text.contains(decimal) || text.matches(thousands).count() > 1;
+        may_show && self.parse(text).is_some() && other.parse(text).is_none()
     }
 }
 

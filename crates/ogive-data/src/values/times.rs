@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
-use crate::{Result, Table};
+use crate::{Result, Table, Texts};
 
 /// Which comes first in a date such as `03/04/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,25 @@ fn formats<'a>(dates: impl IntoIterator<Item = &'a &'a str>) -> Vec<String> {
         }
     }
     formats
+}
+
+/// Whether these columns have dates such as `03/04/2024`, and if so, the order that any of them shows.
+pub(crate) fn agreed_order(columns: &[Texts]) -> Option<Option<DateOrder>> {
+    let day_and_month = |text: &str| {
+        let mut parts = text.trim().splitn(3, ['/', '-']);
+        let mut part = || parts.next()?.parse::<u8>().ok().filter(|part| (1..=31).contains(part));
+        let found = (part()?, part()?);
+        matches!(parts.next()?.bytes().take_while(u8::is_ascii_digit).count(), 2 | 4).then_some(found)
+    };
+    let dated =
+        columns.iter().filter(|cells| cells.iter().find(|cell| cell.len() > 5).and_then(day_and_month).is_some());
+    let mut dates = dated.flat_map(Texts::iter).filter_map(day_and_month).peekable();
+    dates.peek()?;
+    Some(dates.find_map(|date| match date {
+        (13.., _) => Some(DateOrder::DayFirst),
+        (_, 13..) => Some(DateOrder::MonthFirst),
+        _ => None,
+    }))
 }
 
 /// A column of dates or times.
