@@ -1,12 +1,14 @@
 //! Arguments, progress and plots. The work itself is done by the `ogive` crate.
 
 mod commands;
+mod interrupt;
 mod options;
 mod output;
 mod plots;
 mod terminal;
 
 use std::ffi::OsString;
+use std::panic::{self, AssertUnwindSafe};
 
 use clap::Parser;
 use ogive::{Error, Result};
@@ -25,7 +27,8 @@ struct Call {
     common: Common,
 }
 
-/// Runs a command line, and returns its exit code: 0 for success, 2 for a wrong call, 1 for anything else.
+/// Runs a command line, and returns its exit code: 0 for success, 2 for a wrong call, 130 after Ctrl-C and
+/// 1 for anything else. It takes over the process's signals and panics, so call it once.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let Call { command, common } = match Call::try_parse_from(arguments) {
         Ok(call) => call,
@@ -35,7 +38,17 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let terminal = Terminal::new(common.quiet);
-    let outcome = common.thread_pool().and_then(|pool| pool.install(|| command.run(&common, &terminal)));
+    interrupt::listen();
+    // A format's library may panic on a damaged file. The reader catches that, and has a better message.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| {}));
+    }
+    let work = || common.thread_pool().and_then(|pool| pool.install(|| command.run(&common, &terminal)));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+        let message = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
+        let message = message.unwrap_or("no message");
+        Err(Error::Numerical(format!("ogive panicked, which is a bug: {message}. RUST_BACKTRACE=1 shows where")))
+    });
     terminal.finish();
     exit_code(outcome)
 }
@@ -48,7 +61,11 @@ fn exit_code(outcome: Result<()>) -> u8 {
         }
         Err(error) => {
             terminal::complain(&error);
-            if error.is_usage() { 2 } else { 1 }
+            match error {
+                Error::Interrupted => interrupt::EXIT_CODE,
+                _ if error.is_usage() => 2,
+                _ => 1,
+            }
         }
     }
 }

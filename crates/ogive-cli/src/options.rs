@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use ogive::data::{DateOrder, DecimalMark, ReadOptions, Roles};
-use ogive::{Error, Model, Monitor, Posterior, Result, Table};
+use ogive::data::{DateOrder, DecimalMark, ReadOptions, Roles, TableReader};
+use ogive::{Error, Model, Monitor, Posterior, Result, StatedRange, Table};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Device {
@@ -28,6 +28,10 @@ enum Decimal {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
+    /// The values that y can take: real, positive, count, or bounds such as 0.. or 0..100. COL=RANGE sets one
+    /// column's [default: inferred from the data]
+    #[arg(long, global = true, value_name = "RANGE", value_delimiter = ',', allow_hyphen_values = true)]
+    pub range: Vec<StatedRange>,
     /// Values that stand for a blank, such as -9999
     #[arg(long, global = true, value_name = "VALUES", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Vec<String>,
@@ -37,6 +41,12 @@ pub struct Common {
     /// How to read a number such as 1,234, if the file does not show it
     #[arg(long, global = true, value_name = "MARK")]
     decimal: Option<Decimal>,
+    /// The encoding of text that is not UTF-8, such as windows-1252
+    #[arg(long, global = true, value_name = "NAME")]
+    encoding: Option<String>,
+    /// The sheet of a workbook [default: the first]
+    #[arg(long, global = true, value_name = "NAME")]
+    sheet: Option<String>,
     /// The same seed gives the same result, on any number of threads
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     pub seed: u64,
@@ -63,7 +73,18 @@ impl Common {
     }
 
     pub fn read(&self, path: &Path) -> Result<Table> {
-        let options = ReadOptions {
+        Ok(Table::read(path, &self.read_options())?)
+    }
+
+    /// Opens a table to be read in batches.
+    pub fn open(&self, path: &Path) -> Result<TableReader> {
+        Ok(TableReader::open(path, &self.read_options())?)
+    }
+
+    fn read_options(&self) -> ReadOptions {
+        ReadOptions {
+            encoding: self.encoding.clone(),
+            sheet: self.sheet.clone(),
             missing: self.missing.clone(),
             dates: self.dates.map(|order| match order {
                 Dates::DayFirst => DateOrder::DayFirst,
@@ -73,8 +94,7 @@ impl Common {
                 Decimal::Point => DecimalMark::Point,
                 Decimal::Comma => DecimalMark::Comma,
             }),
-        };
-        Ok(Table::read(path, &options)?)
+        }
     }
 }
 
@@ -121,6 +141,7 @@ impl Given {
     }
 
     pub fn posterior(&self, model: &Model, common: &Common, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
-        model.posterior(self.context(common)?.as_ref(), monitor)
+        let context = self.context(common)?;
+        model.clone().within(&common.range, context.as_ref())?.posterior(context.as_ref(), monitor)
     }
 }

@@ -1,12 +1,14 @@
 //! Where results go.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ogive::data::{Format, check_writable};
+use ogive::data::{Format, check_writable, write_tables};
 use ogive::{Result, Table};
 use serde_json::Value;
+
+use crate::interrupt;
 
 #[derive(Args)]
 pub struct TableOutput {
@@ -16,42 +18,62 @@ pub struct TableOutput {
 }
 
 impl TableOutput {
-    fn path(&self) -> Option<&PathBuf> {
-        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    fn path(&self) -> &Path {
+        self.output.as_deref().unwrap_or(Path::new("-"))
     }
 
     /// Fails now, rather than after the work.
     pub fn check(&self) -> Result<()> {
-        Ok(self.path().map_or(Ok(()), |path| Format::of(path).and_then(|_| check_writable(path)))?)
+        if self.path() != Path::new("-") {
+            Format::of(self.path())?;
+            check_writable(self.path())?;
+        }
+        Ok(())
     }
 
     pub fn write(&self, table: &Table) -> Result<()> {
-        match self.path() {
-            Some(path) => Ok(table.save(path)?),
-            None => to_stdout(|out| table.write(out, Format::Csv)),
-        }
+        interrupt::check()?;
+        Ok(table.save(self.path())?)
+    }
+
+    /// With `hold_back`, nothing is printed until the last batch is known to be sound.
+    pub fn write_batches(&self, batches: impl Iterator<Item = Result<Table>>, hold_back: bool) -> Result<()> {
+        write_tables(self.path(), batches.map(|batch| interrupt::check().and(batch)), hold_back)
     }
 }
 
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout().lock();
-    let outcome = write(&mut out).and_then(|()| out.flush());
+    let outcome = writeln!(out, "{text}").and_then(|()| out.flush());
     Ok(outcome.map_err(|cause| ogive::data::Error::Write { path: "standard output".into(), cause })?)
 }
 
-pub fn print(text: &str) -> Result<()> {
-    to_stdout(|out| writeln!(out, "{text}"))
-}
-
-/// Prints an object as JSON, or with a line for each entry that has something to say.
+/// Prints an object as JSON, or with a line for each entry that has something to say and a table for each list of
+/// objects.
 pub fn print_facts(facts: &Value, json: bool) -> Result<()> {
     if json {
         return print(&facts.to_string());
     }
-    let entries = || facts.as_object().into_iter().flatten();
-    let width = entries().map(|(name, _)| name.len()).max().unwrap_or(0);
-    let lines = entries().map(|(name, value)| (name, spell(value))).filter(|(_, text)| !text.is_empty());
-    print(&lines.map(|(name, text)| format!("{name:width$}  {text}")).collect::<Vec<_>>().join("\n"))
+    let (lists, plain): (Vec<_>, Vec<_>) =
+        facts.as_object().into_iter().flatten().partition(|(_, value)| value[0].is_object());
+    let lines = plain.into_iter().map(|(name, value)| vec![name.clone(), spell(value)]);
+    let mut blocks = vec![aligned(&lines.filter(|line| !line[1].is_empty()).collect::<Vec<_>>())];
+    for (_, list) in lists {
+        let objects = list.as_array().into_iter().flatten().filter_map(Value::as_object);
+        let header = objects.clone().take(1).map(|first| first.keys().cloned().collect());
+        blocks.push(aligned(&header.chain(objects.map(|row| row.values().map(spell).collect())).collect::<Vec<_>>()));
+    }
+    print(&blocks.join("\n\n"))
+}
+
+fn aligned(rows: &[Vec<String>]) -> String {
+    let width = |at: usize| rows.iter().filter_map(|row| Some(row.get(at)?.chars().count())).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells: Vec<String> = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn spell(value: &Value) -> String {

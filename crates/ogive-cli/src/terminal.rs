@@ -42,6 +42,10 @@ impl Monitor for Terminal {
             self.bar.suspend(|| writeln!(std::io::stderr(), "{message}").ok());
         }
     }
+
+    fn interrupted(&self) -> bool {
+        crate::interrupt::requested()
+    }
 }
 
 pub fn complain(error: &ogive::Error) {

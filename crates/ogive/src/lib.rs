@@ -18,6 +18,7 @@ mod ops;
 mod predictive;
 mod process;
 mod random;
+mod range;
 mod statistics;
 mod training;
 
@@ -29,3 +30,4 @@ pub use ogive_data as data;
 pub use ogive_data::{Groups, Inputs, Observations, Table};
 pub use predictive::*;
 pub use process::{Draws, Posterior, Process};
+pub use range::{Range, StatedRange};

@@ -7,13 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
-use crate::{Monitor, NeuralProcess, Posterior, Process, Result, Table};
+use crate::range::Warps;
+use crate::{Error, Monitor, NeuralProcess, Posterior, Process, Range, Result, StatedRange, Table};
 
 /// A trained model with the names and encodings of its columns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Model {
     schema: Schema,
     kind: ModelKind,
+    warps: Warps,
+    /// How many values the scarcest output had, unless the model learnt from a prior.
+    values: Option<usize>,
 }
 
 /// The part of a model that works on numbers.
@@ -27,7 +31,39 @@ pub enum ModelKind {
 
 impl Model {
     pub(crate) fn new(schema: Schema, kind: ModelKind) -> Self {
-        Self { schema, kind }
+        Self { schema, kind, warps: Warps::default(), values: None }
+    }
+
+    /// Records that `kind` learnt from these observations, which are latent under `warps`.
+    pub(crate) fn learnt_from(self, data: &Observations, warps: Warps) -> Self {
+        let values = (0..data.y.ncols()).map(|output| data.observed_rows(output).len()).min();
+        Self { warps, values, ..self }
+    }
+
+    /// The values that each output can take.
+    pub fn ranges(&self) -> Vec<Range> {
+        (0..self.schema.y.len()).map(|output| self.warps.of(output).range).collect()
+    }
+
+    /// How many values the scarcest output had in training. None for a model of a prior.
+    pub fn training_values(&self) -> Option<usize> {
+        self.values
+    }
+
+    /// The model under other ranges. Only one that learnt from a prior has none of its own to keep.
+    pub fn within(self, stated: &[StatedRange], context: Option<&Table>) -> Result<Self> {
+        if stated.is_empty() {
+            return Ok(self);
+        }
+        let context = context.map_or(Ok(self.widths().no_observations()), |table| self.schema.observations(table))?;
+        let (learnt, warps) = (self.ranges(), self.warps.restated(&self.schema, stated, &context)?);
+        let restated = Self { warps, ..self };
+        if restated.values.is_some() && restated.ranges() != learnt {
+            let learnt: Vec<String> = learnt.iter().map(Range::to_string).collect();
+            let learnt = learnt.join(", ");
+            return Err(Error::Usage(format!("this model learnt with --range {learnt}. Make it again to change that")));
+        }
+        Ok(restated)
     }
 
     /// The columns that it reads.
@@ -63,6 +99,10 @@ impl Model {
 
     /// The model, ready to predict. A process conditions on `context`, and gives its prior without one.
     pub fn posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
+        Ok(self.warps.around(self.latent_posterior(context, monitor)?))
+    }
+
+    fn latent_posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
         match &self.kind {
             ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
         }
@@ -70,7 +110,11 @@ impl Model {
 
     fn context(&self, table: Option<&Table>, monitor: &dyn Monitor) -> Result<Observations> {
         let context = match table {
-            Some(table) => self.schema.observations(table)?,
+            Some(table) => {
+                let context = self.schema.observations(table)?;
+                self.warps.check(&self.schema, table, &context)?;
+                self.warps.latent(context)
+            }
             None => self.widths().no_observations(),
         };
         if context.y.iter().all(|y| y.is_nan()) {
@@ -95,6 +139,7 @@ impl Stored for Model {
         let widths = match &mut self.kind {
             ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
         };
+        ensure(self.warps.is_sound(), "range")?;
         ensure(widths == self.widths(), "list of columns")
     }
 }

@@ -7,7 +7,8 @@ use rand_distr::StandardNormal;
 
 #[derive(Clone, Copy)]
 pub enum Stream {
-    Weights,
+    Latent = 255,
+    Weights = 0,
     Batches,
     Holdout,
     Tasks,

@@ -4,6 +4,7 @@ use clap::{ArgGroup, Args};
 use ogive::{Monitor, Prior, Result, jobs};
 use serde_json::json;
 
+use super::evidence::Evidence;
 use crate::options::{Common, Given};
 use crate::output::print_facts;
 
@@ -21,11 +22,13 @@ pub struct Evaluate {
     #[arg(group = "source")]
     data: Option<PathBuf>,
     /// Score on fresh tasks from this prior
-    #[arg(long, value_name = "NAME", group = "source", conflicts_with = "context")]
+    #[arg(long, value_name = "NAME", group = "source", conflicts_with_all = ["context", "plot"])]
     prior: Option<Prior>,
     /// How many tasks to draw
     #[arg(long, value_name = "N", default_value_t = 1000, conflicts_with = "data")]
     tasks: usize,
+    #[command(flatten)]
+    evidence: Evidence,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -37,7 +40,7 @@ impl Evaluate {
         let scores = match (&self.data, self.prior) {
             (Some(path), _) => {
                 let posterior = self.given.posterior(&model, common, monitor)?;
-                json!(jobs::evaluate(model.schema(), &*posterior, &common.read(path)?)?.scores)
+                self.evidence.gather(&model, &*posterior, path, common, monitor)?
             }
             (None, prior) => {
                 let prior = prior.expect("clap requires a source");

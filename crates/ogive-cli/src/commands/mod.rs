@@ -1,6 +1,7 @@
 //! One file for each command: its arguments, and the job that it calls.
 
 mod evaluate;
+mod evidence;
 mod info;
 mod predict;
 mod sample;

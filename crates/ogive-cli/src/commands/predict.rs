@@ -32,12 +32,18 @@ impl Predict {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         self.output.check()?;
         self.plot.check()?;
-        let (model, table) = (self.given.load()?, common.read(&self.data)?);
-        let context = self.given.context(common)?;
-        let posterior = model.posterior(context.as_ref(), monitor)?;
-        let picture = self.plot.draw(|| plots::prediction(model.schema(), &*posterior, &table, context.as_ref()))?;
+        let (model, context) = (self.given.load()?, self.given.context(common)?);
+        let model = model.within(&common.range, context.as_ref())?;
         let options = PredictOptions { quantiles: self.quantiles.clone(), above: self.above };
-        self.output.write(&jobs::predict(model.schema(), &*posterior, table, &options)?)?;
+        options.check(&model, monitor)?;
+        let posterior = model.posterior(context.as_ref(), monitor)?;
+        let predict = |table| jobs::predict(model.schema(), &*posterior, table, &options);
+        if !self.plot.is_wanted() {
+            return self.output.write_batches(common.open(&self.data)?.map(|batch| predict(batch?)), true);
+        }
+        let table = common.read(&self.data)?;
+        let picture = self.plot.draw(|| plots::prediction(model.schema(), &*posterior, &table, context.as_ref()))?;
+        self.output.write(&predict(table)?)?;
         picture.save()
     }
 }

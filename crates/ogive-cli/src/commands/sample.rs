@@ -30,6 +30,6 @@ impl Sample {
         let (model, table) = (self.given.load()?, common.read(&self.data)?);
         let posterior = self.given.posterior(&model, common, monitor)?;
         let draws = Draws { count: self.samples, noiseless: self.noiseless, seed: common.seed };
-        self.output.write(&jobs::sample(model.schema(), &*posterior, &table, draws)?)
+        self.output.write_batches(jobs::sample(model.schema(), &*posterior, &table, draws)?, false)
     }
 }

@@ -54,7 +54,9 @@ impl Train {
             seed: common.seed,
         };
         let model = match (&self.data, self.prior) {
-            (Some(path), _) => jobs::train(&common.read(path)?, &self.columns.roles(), &options, monitor)?,
+            (Some(path), _) => {
+                jobs::train(&common.read(path)?, &self.columns.roles(), &common.range, &options, monitor)?
+            }
             (None, prior) => jobs::train_on_prior(prior.expect("clap requires a source"), &options, monitor)?,
         };
         model.save(&self.output)

@@ -1,5 +1,6 @@
 //! Pictures of results, as PNG or SVG.
 
+mod evidence;
 mod maps;
 mod panel;
 mod series;
@@ -11,6 +12,7 @@ use kuva::prelude::{PngBackend, SvgBackend};
 use ogive::data::{Schema, check_writable, write_atomically};
 use ogive::{Error, Inputs, Observations, Posterior, Predictive, Result, Table};
 
+pub use evidence::evidence;
 pub use panel::{Panel, Sheet};
 pub use series::functions;
 
@@ -33,6 +35,10 @@ fn is_svg(path: &Path) -> Result<bool> {
 }
 
 impl PlotFile {
+    pub fn is_wanted(&self) -> bool {
+        self.plot.is_some()
+    }
+
     /// Fails now, rather than after the work.
     pub fn check(&self) -> Result<()> {
         self.plot.as_deref().map_or(Ok(()), |path| is_svg(path).and_then(|_| Ok(check_writable(path)?)))

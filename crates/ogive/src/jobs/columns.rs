@@ -1,5 +1,30 @@
 //! How the summaries of a distribution are named and rounded in a table.
 
+use crate::{Predictive, Range};
+
+/// Each point's summaries, rounded for a table.
+pub(super) struct Summaries {
+    pub mean: Vec<f64>,
+    pub std: Vec<f64>,
+    /// One column for each level.
+    pub quantiles: Vec<Vec<f64>>,
+}
+
+impl Summaries {
+    pub fn of(predictive: &Predictive, levels: &[f64]) -> Self {
+        let (mean, std): (Vec<f64>, Vec<f64>) = predictive.map(|_, marginal| marginal.moments()).into_iter().unzip();
+        let (low, high) =
+            if predictive.range() == Range::Positive { (0.0, f64::INFINITY) } else { predictive.range().bounds() };
+        // Near a bound the distance to it matters more than the spread, and rounding must not cross it.
+        let within_range = |values: Vec<f64>| {
+            let scales: Vec<f64> = values.iter().zip(&std).map(|(y, std)| std.min(y - low).min(high - y)).collect();
+            rounded(values, &scales)
+        };
+        let quantiles = levels.iter().map(|&level| within_range(predictive.quantile(level))).collect();
+        Self { mean: within_range(mean), quantiles, std: rounded(std.clone(), &std) }
+    }
+}
+
 /// `q05` for 0.05, and `q97.5` for 0.975.
 pub(super) fn quantile_name(level: f64) -> String {
     let percent = (level * 1e10).round() / 1e8;

@@ -4,6 +4,9 @@ use ogive_data::Schema;
 
 use crate::{Posterior, Predictive, Result, Scores, Table};
 
+/// With fewer values than this, coverage says little.
+const ENOUGH_VALUES: usize = 100;
+
 /// Predictions beside the values that they foretold.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
@@ -11,13 +14,38 @@ pub struct Evaluation {
     pub scores: Scores,
     /// For each output, the prediction and the value at each row that has one.
     pub outputs: Vec<(Predictive, Vec<f64>)>,
+    /// For each output, those rows.
+    pub rows: Vec<Vec<usize>>,
+}
+
+impl Evaluation {
+    /// Reasons not to take the scores at their word.
+    pub fn cautions(&self, schema: &Schema, table: &Table) -> Vec<String> {
+        let mut cautions = table.sentinel_warnings(schema.y.iter().map(String::as_str));
+        for ((name, (predictive, y)), rows) in schema.y.iter().zip(&self.outputs).zip(&self.rows) {
+            let range = predictive.range();
+            if let Some(first) = y.iter().position(|&y| !range.contains(y)) {
+                let (value, row) = (y[first], table.line(rows[first]));
+                cautions.push(format!(
+                    "Column '{name}' has {value} in row {row}, outside the model's --range {range}, so there is no \
+                     finite log-likelihood."
+                ));
+            }
+        }
+        if self.scores.n < ENOUGH_VALUES {
+            let (n, error) = (self.scores.n, 2.0 * (0.9 * 0.1 / self.scores.n as f64).sqrt());
+            cautions.push(format!("With only {n} values, chance alone can move the coverage by {error:.2}."));
+        }
+        cautions
+    }
 }
 
 /// Scores every value of the table's outputs. Blanks are skipped.
 pub fn evaluate(schema: &Schema, posterior: &dyn Posterior, table: &Table) -> Result<Evaluation> {
     let data = schema.observations(table)?;
+    let rows: Vec<_> = (0..schema.y.len()).map(|output| data.observed_rows(output)).collect();
     let output = |output: usize| {
-        let known = data.select(&data.observed_rows(output));
+        let known = data.select(&rows[output]);
         Ok((posterior.predict(&known.inputs, output)?, known.y.column(output).to_vec()))
     };
     let outputs: Vec<_> = (0..schema.y.len()).map(output).collect::<Result<_>>()?;
@@ -25,5 +53,5 @@ pub fn evaluate(schema: &Schema, posterior: &dyn Posterior, table: &Table) -> Re
     if scores.n == 0 {
         return Err(table.error(format!("there is no value of '{}' to score", schema.y.join("' or '"))).into());
     }
-    Ok(Evaluation { scores, outputs })
+    Ok(Evaluation { scores, outputs, rows })
 }

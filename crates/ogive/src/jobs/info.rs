@@ -22,6 +22,7 @@ pub fn info(model: &Model) -> Map<String, Value> {
     let common = json!({
         "x": schema.x.iter().map(|axis| &axis.name).collect::<Vec<_>>(),
         "y": schema.y,
+        "range": model.ranges(),
         "covariates": schema.covariates.iter().map(|feature| feature.name()).collect::<Vec<_>>(),
         "group": schema.group,
         "format": FORMAT_VERSION,

@@ -1,14 +1,17 @@
 //! The verbs of the command line and of Python: tables in, tables or models out.
 
+mod breakdown;
 mod columns;
 mod evaluate;
 mod evaluate_prior;
 mod info;
+mod intake;
 mod predict;
 mod sample;
 mod simulate;
 mod train;
 
+pub use breakdown::{GroupScores, Importance, importance};
 pub use evaluate::{Evaluation, evaluate};
 pub use evaluate_prior::{PriorEvaluation, evaluate_prior};
 pub use info::info;

@@ -2,14 +2,22 @@
 
 use ogive_data::{Roles, Schema};
 
+use super::intake::intake;
 use super::simulate;
-use crate::{Model, ModelKind, Monitor, NeuralProcess, Prior, Result, Table, TrainOptions};
+use crate::{Model, ModelKind, Monitor, NeuralProcess, Prior, Result, StatedRange, Table, TrainOptions};
 
 /// Learns from the series or maps of a table.
-pub fn train(table: &Table, roles: &Roles, options: &TrainOptions, monitor: &dyn Monitor) -> Result<Model> {
+pub fn train(
+    table: &Table,
+    roles: &Roles,
+    ranges: &[StatedRange],
+    options: &TrainOptions,
+    monitor: &dyn Monitor,
+) -> Result<Model> {
     let schema = Schema::infer(table, roles)?;
-    let process = NeuralProcess::train(&schema.training_observations(table, 3)?, options, monitor)?;
-    Ok(Model::new(schema, ModelKind::Neural(process.into())))
+    let (data, warps) = intake(table, &schema, schema.training_observations(table, 3)?, ranges, monitor)?;
+    let process = NeuralProcess::train(&data, options, monitor)?;
+    Ok(Model::new(schema, ModelKind::Neural(process.into())).learnt_from(&data, warps))
 }
 
 /// Learns from a named prior. The model reads the columns that `simulate` writes.

@@ -13,7 +13,7 @@ pub struct Component {
     pub std: f64,
 }
 
-/// The distribution at one point.
+/// A mixture of Gaussians.
 #[derive(Clone, Copy, Debug)]
 pub struct Mixture<'a> {
     /// The Gaussians, whose weights sum to one.
@@ -26,6 +26,16 @@ pub(crate) fn normal_cdf(z: f64) -> f64 {
 
 pub(crate) fn normal_density(z: f64) -> f64 {
     (-0.5 * z * z).exp() / TAU.sqrt()
+}
+
+/// The standard Gaussian's quantile.
+pub(crate) fn normal_quantile(level: f64) -> f64 {
+    Mixture { components: &[Component { weight: 1.0, mean: 0.0, std: 1.0 }] }.quantile(level)
+}
+
+/// Far down the tail, where the CDF underflows, it is the density over |z|.
+fn log_normal_cdf(z: f64) -> f64 {
+    if z > -35.0 { normal_cdf(z).ln() } else { -0.5 * z * z - (-z * TAU.sqrt()).ln() }
 }
 
 /// E|X| for X ~ N(mean, std^2).
@@ -53,12 +63,12 @@ impl Mixture<'_> {
 
     /// P(Y <= y).
     pub fn cdf(&self, y: f64) -> f64 {
-        self.expect(|part| normal_cdf((y - part.mean) / part.std)).min(1.0)
+        self.expect(|part| normal_cdf((y - part.mean) / part.std)).clamp(0.0, 1.0)
     }
 
     /// P(Y > y), accurate far into the tail.
     pub fn above(&self, y: f64) -> f64 {
-        self.expect(|part| normal_cdf((part.mean - y) / part.std)).min(1.0)
+        self.expect(|part| normal_cdf((part.mean - y) / part.std)).clamp(0.0, 1.0)
     }
 
     /// The log density at y.
@@ -66,6 +76,20 @@ impl Mixture<'_> {
         let exponent = |part: &Component| -0.5 * ((y - part.mean) / part.std).powi(2);
         let top = self.components.iter().filter(|part| part.weight > 0.0).map(exponent).fold(f64::MIN, f64::max);
         top + (self.expect(|part| (exponent(part) - top).min(0.0).exp() / part.std) / TAU.sqrt()).ln()
+    }
+
+    /// log P(from < Y <= to), finite however far off that is.
+    pub(super) fn log_mass(&self, from: f64, to: f64) -> f64 {
+        let of_part = |part: &Component| {
+            let (a, b) = ((from - part.mean) / part.std, (to - part.mean) / part.std);
+            // By symmetry, work in the lower tail.
+            let (outer, inner) = if a + b > 0.0 { (-b, -a) } else { (a, b) };
+            let (outer, inner) = (log_normal_cdf(outer), log_normal_cdf(inner));
+            part.weight.ln() + inner + (-(outer - inner).exp_m1()).max(f64::MIN_POSITIVE).ln()
+        };
+        let logs: Vec<f64> = self.components.iter().map(of_part).collect();
+        let top = logs.iter().copied().fold(f64::MIN, f64::max);
+        top + logs.iter().map(|log| (log - top).exp()).sum::<f64>().ln()
     }
 
     /// CRPS = E|Y - y| - E|Y - Y'| / 2.
@@ -97,12 +121,16 @@ impl Mixture<'_> {
                 (excess, slope, bend) =
                     (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
             }
-            if excess.abs() <= 1e-4 * level.min(1.0 - level) && (excess * bend).abs() <= 1e-4 * slope * slope {
+            let (next, tail) = (y - excess / (slope - 0.5 * excess * bend / slope), level.min(1.0 - level));
+            if excess.abs() <= 1e-4 * tail && (excess / slope * (bend / slope)).abs() <= 1e-4 {
                 // Convergence is cubic, so one more step is exact to about 1e-12.
-                return mean + (y - if excess == 0.0 { 0.0 } else { excess / (slope - 0.5 * excess * bend / slope) });
+                return mean + next;
+            }
+            if excess.abs() <= 1e-14 * tail {
+                // The CDF is flat at this level, between two far components.
+                break;
             }
             *(if excess > 0.0 { &mut high } else { &mut low }) = y;
-            let next = y - excess / (slope - 0.5 * excess * bend / slope);
             y = if next > low && next < high { next } else { 0.5 * (low + high) };
         }
         mean + y

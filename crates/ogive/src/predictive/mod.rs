@@ -1,12 +1,17 @@
-//! The one answer type: a Gaussian mixture for each point, in the user's units.
+//! The one answer type: a Gaussian mixture for each point, with the map to the user's units.
 
 mod calibration;
+mod marginal;
 mod mixture;
+mod quadrature;
 mod scores;
 
 use rayon::prelude::*;
 
+use crate::range::{Range, Warp};
 pub(crate) use calibration::Calibration;
+pub use marginal::Marginal;
+pub(crate) use mixture::normal_quantile;
 pub use mixture::{Component, Mixture};
 pub use scores::Scores;
 
@@ -15,13 +20,24 @@ pub use scores::Scores;
 pub struct Predictive {
     components: Vec<Component>,
     per_point: usize,
+    warp: Warp,
 }
 
 impl Predictive {
     /// From `per_point` components for each point in turn. A point's weights sum to one.
     pub(crate) fn new(components: Vec<Component>, per_point: usize) -> Self {
         assert!(components.len().is_multiple_of(per_point));
-        Self { components, per_point }
+        Self { components, per_point, warp: Warp::default() }
+    }
+
+    /// Takes the mixtures as latent. This comes last: the other builders work on the real line.
+    pub(crate) fn warped(self, warp: Warp) -> Self {
+        Self { warp, ..self }
+    }
+
+    /// The values that the target can take.
+    pub fn range(&self) -> Range {
+        self.warp.range
     }
 
     /// One Gaussian for each pair of a mean and a standard deviation.
@@ -39,7 +55,7 @@ impl Predictive {
                 components[row * per_point..][..per_point].copy_from_slice(mixture.components);
             }
         }
-        Self { components, per_point }
+        Self::new(components, per_point)
     }
 
     /// The points of each part in turn.
@@ -55,6 +71,7 @@ impl Predictive {
     /// The given points, in the given order.
     pub fn select(&self, points: impl IntoIterator<Item = usize>) -> Self {
         Self::new(points.into_iter().flat_map(|point| self.at(point).components).copied().collect(), self.per_point)
+            .warped(self.warp)
     }
 
     /// Maps each point's standardised distribution through its scale.
@@ -89,37 +106,38 @@ impl Predictive {
     }
 
     /// One point's distribution.
-    pub fn at(&self, point: usize) -> Mixture<'_> {
-        Mixture { components: &self.components[point * self.per_point..][..self.per_point] }
+    pub fn at(&self, point: usize) -> Marginal<'_> {
+        Marginal { components: &self.components[point * self.per_point..][..self.per_point], warp: self.warp }
     }
 
     /// Each point's distribution.
-    pub fn iter(&self) -> impl Iterator<Item = Mixture<'_>> + Clone {
-        self.components.chunks(self.per_point).map(|components| Mixture { components })
+    pub fn iter(&self) -> impl Iterator<Item = Marginal<'_>> + Clone {
+        self.components.chunks(self.per_point).map(|components| Marginal { components, warp: self.warp })
     }
 
-    fn map(&self, summary: impl Fn(usize, Mixture) -> f64 + Sync) -> Vec<f64> {
+    /// Any summary of each point's distribution, in parallel.
+    pub fn map<T: Send>(&self, summary: impl Fn(usize, Marginal) -> T + Sync) -> Vec<T> {
         (0..self.len()).into_par_iter().with_min_len(256).map(|point| summary(point, self.at(point))).collect()
     }
 
-    fn map_values(&self, y: &[f64], summary: impl Fn(Mixture, f64) -> f64 + Sync) -> Vec<f64> {
+    fn map_values<T: Send>(&self, y: &[f64], summary: impl Fn(Marginal, f64) -> T + Sync) -> Vec<T> {
         assert_eq!(y.len(), self.len(), "there must be one value for each point");
-        self.map(|point, mixture| summary(mixture, y[point]))
+        self.map(|point, marginal| summary(marginal, y[point]))
     }
 
     /// Each point's mean.
     pub fn mean(&self) -> Vec<f64> {
-        self.map(|_, mixture| mixture.mean())
+        self.map(|_, marginal| marginal.mean())
     }
 
     /// Each point's standard deviation.
     pub fn std(&self) -> Vec<f64> {
-        self.map(|_, mixture| mixture.std())
+        self.map(|_, marginal| marginal.std())
     }
 
     /// Each point's quantile at a level between 0 and 1.
     pub fn quantile(&self, level: f64) -> Vec<f64> {
-        self.map(|_, mixture| mixture.quantile(level))
+        self.map(|_, marginal| marginal.quantile(level))
     }
 
     /// The lower and upper ends of the central interval with this much probability.
@@ -129,16 +147,16 @@ impl Predictive {
 
     /// P(Y <= y), with one y for each point.
     pub fn cdf(&self, y: &[f64]) -> Vec<f64> {
-        self.map_values(y, |mixture, y| mixture.cdf(y))
+        self.map_values(y, |marginal, y| marginal.cdf(y))
     }
 
-    /// The log density, with one y for each point.
+    /// The log density, or the log probability of a count or a bound, with one y for each point.
     pub fn log_prob(&self, y: &[f64]) -> Vec<f64> {
-        self.map_values(y, |mixture, y| mixture.log_prob(y))
+        self.map_values(y, |marginal, y| marginal.log_prob(y))
     }
 
     /// The continuous ranked probability score, with one y for each point. Lower is better.
     pub fn crps(&self, y: &[f64]) -> Vec<f64> {
-        self.map_values(y, |mixture, y| mixture.crps(y))
+        self.map_values(y, |marginal, y| marginal.crps(y))
     }
 }
