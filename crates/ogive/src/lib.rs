@@ -4,6 +4,7 @@
 //! [`Process`] becomes one when it is conditioned on observations.
 
 mod error;
+mod fill;
 pub mod gp;
 pub mod jobs;
 mod linalg;
@@ -23,6 +24,7 @@ mod statistics;
 mod training;
 
 pub use error::{Error, Result};
+pub use fill::{GapMethod, GapModel, GapOptions, Holdout};
 pub use model::{Model, ModelKind};
 pub use monitor::{Monitor, Silent};
 pub use neural::{NeuralModel, NeuralProcess, Prior, Task, TrainOptions};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
 use crate::range::Warps;
-use crate::{Error, Monitor, NeuralProcess, Posterior, Process, Range, Result, StatedRange, Table};
+use crate::{Error, GapModel, Monitor, NeuralProcess, Posterior, Process, Range, Result, StatedRange, Table};
 
 /// A trained model with the names and encodings of its columns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub struct Model {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ModelKind {
+    /// Made by `fill`.
+    Gaps(Box<GapModel>),
     /// Made by `train`.
     Neural(Box<NeuralProcess>),
 }
@@ -66,6 +68,11 @@ impl Model {
         Ok(restated)
     }
 
+    /// The same model, reading its columns under other names.
+    pub(crate) fn renamed(self, schema: Schema) -> Self {
+        Self { schema, ..self }
+    }
+
     /// The columns that it reads.
     pub fn schema(&self) -> &Schema {
         &self.schema
@@ -104,6 +111,7 @@ impl Model {
 
     fn latent_posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
         match &self.kind {
+            ModelKind::Gaps(process) => process.condition(&self.context(context, monitor)?),
             ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
         }
     }
@@ -131,12 +139,14 @@ impl Model {
 impl Stored for Model {
     fn store(&self, arrays: &mut Arrays) {
         match &self.kind {
+            ModelKind::Gaps(process) => process.store(arrays),
             ModelKind::Neural(process) => process.store(arrays),
         }
     }
 
     fn restore(&mut self, arrays: &Arrays) -> std::result::Result<(), Damage> {
         let widths = match &mut self.kind {
+            ModelKind::Gaps(process) => process.restore(arrays).map(|()| process.widths())?,
             ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
         };
         ensure(self.warps.is_sound(), "range")?;

@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod evidence;
+mod fill;
 mod info;
 mod predict;
 mod sample;
@@ -16,6 +17,7 @@ use crate::terminal::Terminal;
 
 #[derive(Subcommand)]
 pub enum Command {
+    Fill(fill::Fill),
     Train(train::Train),
     Predict(predict::Predict),
     Sample(sample::Sample),
@@ -27,6 +29,7 @@ pub enum Command {
 impl Command {
     pub fn run(&self, common: &Common, terminal: &Terminal) -> Result<()> {
         match self {
+            Self::Fill(command) => command.run(common, terminal),
             Self::Train(command) => command.run(common, terminal),
             Self::Predict(command) => command.run(common, terminal),
             Self::Sample(command) => command.run(common, terminal),

@@ -1,6 +1,7 @@
 //! The exact Gaussian process: the oracle for the other models, and the model for very little data.
 
 mod dense;
+mod errors;
 mod fit;
 mod kernel;
 mod lanes;
@@ -43,6 +44,10 @@ impl Sample {
     pub fn select(&self, indices: impl Iterator<Item = usize> + Clone) -> Self {
         let x = indices.clone().flat_map(|index| self.point(index)).copied().collect();
         Self { dims: self.dims, x, y: indices.map(|index| self.y[index]).collect() }
+    }
+
+    pub fn without_blanks(&self) -> Self {
+        self.select((0..self.y.len()).filter(|&index| !self.y[index].is_nan()))
     }
 
     /// The observed values of each output in each group, ordered by x.

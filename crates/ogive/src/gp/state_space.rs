@@ -9,6 +9,7 @@ use std::f64::consts::TAU;
 use super::lanes::{Lanes, Pair, Square, apply, sandwich, transpose};
 use super::{GaussianProcess, Kernel, Sample, Shape};
 use crate::ops::simd::vectorised;
+use crate::random::Random;
 
 const MOST_TERMS: usize = 6;
 /// Regular series have few distinct steps, so their transitions are kept.
@@ -98,6 +99,11 @@ impl StateSpace {
     /// The log evidence of a sorted sample under each of these processes, which share a structure.
     pub fn log_evidence(processes: [&Self; LANES], sample: &Sample) -> [f64; LANES] {
         with_terms!(processes[0].terms.len(), log_evidence(processes, sample))
+    }
+
+    /// Noisy values of one function at sorted points.
+    pub fn simulate(&self, x: &[f64], random: &mut Random) -> Vec<f64> {
+        with_terms!(self.terms.len(), simulate(self, x, random))
     }
 
     /// The mean and variance of the observation at each sorted point, given all the others. NaN is unobserved.
@@ -204,6 +210,21 @@ fn log_evidence<const B: usize>(processes: [&StateSpace; LANES], sample: &Sample
         }
     });
     deviance.0.map(|deviance| -0.5 * (deviance + sample.y.len() as f64 * TAU.ln()))
+}
+
+fn simulate<const B: usize>(process: &StateSpace, x: &[f64], random: &mut Random) -> Vec<f64> {
+    let mut transitions = Transitions::<B, 1> { processes: [process], kept: Vec::new() };
+    let (variances, mut state) = (transitions.variances(), Moments::ZERO);
+    let least = process.noise + 1e-12 * process.terms.iter().map(|term| term.variance()).sum::<f64>();
+    let next = |at: usize| {
+        state.advance(transitions.over(x[at] - x[at.saturating_sub(1)]));
+        let (k, Lanes([mean]), Lanes([variance])) = state.forecast(&variances);
+        let variance = variance.max(0.0) + least;
+        let error = variance.sqrt() * random.normal();
+        state.absorb(&k, Lanes([error]), Lanes([1.0 / variance]));
+        mean + error
+    };
+    (0..x.len()).map(next).collect()
 }
 
 #[allow(clippy::needless_range_loop)]

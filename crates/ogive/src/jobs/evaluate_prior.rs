@@ -28,7 +28,6 @@ pub fn evaluate_prior(
     seed: u64,
     monitor: &dyn Monitor,
 ) -> Result<PriorEvaluation> {
-    #[allow(irrefutable_let_patterns)]
     let ModelKind::Neural(process) = model.kind() else {
         return Err(Error::Unsuitable(
             "--prior scores a model made by `ogive train`. Score this one on a table".into(),

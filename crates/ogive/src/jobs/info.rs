@@ -12,6 +12,12 @@ pub fn info(model: &Model) -> Map<String, Value> {
         schema.x.iter().zip(lengths).map(|(axis, length)| axis.describe(length)).collect()
     };
     let particular = match model.kind() {
+        ModelKind::Gaps(process) => json!({
+            "model": process.method(),
+            "borrowing_series": process.borrowers(),
+            "resolution": distances(process.resolution()),
+            "cycles": process.periods().into_iter().map(|period| schema.x[0].describe(period)).collect::<Vec<_>>(),
+        }),
         ModelKind::Neural(process) => json!({
             "model": "convcnp",
             "parameters": process.parameter_count(),

@@ -77,6 +77,12 @@ impl Calibration {
         Self { stretch: self.stretch * factor.powf(count / (count + 30.0)), ..self }
     }
 
+    /// With only a share of the change in spread, for when the values that it was fitted on were few.
+    pub fn tempered(self, trust: f64) -> Self {
+        let widening = self.tail.map_or(1.0, |Tail { weight, ratio }| 1.0 + weight * (ratio - 1.0));
+        Self { stretch: (self.stretch * widening).powf(trust) / widening, ..self }
+    }
+
     pub fn apply(self, predictive: &Predictive) -> Predictive {
         let pieces = match self.tail {
             Some(Tail { weight, ratio }) => vec![(1.0 - weight, 1.0), (weight, ratio)],

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use crate::range::{Range, Warp};
 pub(crate) use calibration::Calibration;
 pub use marginal::Marginal;
-pub(crate) use mixture::normal_quantile;
 pub use mixture::{Component, Mixture};
+pub(crate) use mixture::{normal_cdf, normal_quantile};
 pub use scores::Scores;
 
 /// A distribution for each of some points. It includes observation noise.

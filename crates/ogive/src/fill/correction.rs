@@ -1,0 +1,126 @@
+//! The ConvCNP of `fill`. It reads a channel with the experts' guesses, and predicts the blend's error.
+
+use std::f64::consts::TAU;
+
+use serde::{Deserialize, Serialize};
+
+use super::along::{CALENDAR, Guess};
+use super::baseline::Baseline;
+use super::channel::Channel;
+use crate::model_file::{Arrays, Damage, ensure};
+use crate::network::Weights;
+use crate::neural::{Architecture, Backbone, Batch, Network};
+use crate::ops::MixtureHead;
+use crate::statistics::{Scale, squash};
+use crate::{Predictive, Result};
+
+const WIDTH: usize = 32;
+const HEAD: MixtureHead = MixtureHead { components: 3, floor: 0.02 };
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Correction {
+    /// Cycles whose phase each target is told, in cycles per cell.
+    frequencies: Vec<f64>,
+    /// Whether the network reads estimates along the channel, and not only at its targets.
+    reads_estimates: bool,
+    pub network: Network,
+}
+
+impl Correction {
+    /// An untrained network, which leaves the blend nearly as it is. `span` is the longest series, in cells.
+    pub fn new(baseline: &Baseline, span: f64, halvings: usize, seed: u64) -> Result<Self> {
+        let frame = &baseline.frame;
+        let calendar = frame.day.into_iter().flat_map(|day| CALENDAR.map(|days| 1.0 / (days * day)));
+        let mut frequencies: Vec<f64> =
+            calendar.filter(|frequency| *frequency < 0.3 && frequency * span > 1.5).collect();
+        let strongest = baseline.experts[0].lines().iter().take(3).copied().min_by(f64::total_cmp);
+        frequencies.extend(
+            strongest
+                .filter(|line| frequencies.iter().all(|known| (line / known - (line / known).round()).abs() > 1e-6)),
+        );
+        let reads_estimates = baseline.neighbours.is_some() && frame.lattice.len() == 1;
+        let (channels, features) = Self::widths(baseline, frequencies.len(), reads_estimates);
+        let architecture = Architecture {
+            dims: frame.lattice.len(),
+            channels,
+            features,
+            outputs: 1,
+            series: if baseline.known.len() > 1 { baseline.known.len() } else { 0 },
+            width: WIDTH,
+            backbone: Backbone::Unet { halvings, depth: 1 },
+            head_layers: 2,
+            head: HEAD,
+        };
+        Ok(Self { frequencies, reads_estimates, network: Network::new(architecture, seed)? })
+    }
+
+    /// The numbers at each context point, and at each target.
+    fn widths(baseline: &Baseline, frequencies: usize, reads_estimates: bool) -> (usize, usize) {
+        let (siblings, covariates) = (baseline.frame.siblings(), baseline.frame.covariates.len());
+        (3 + if reads_estimates { 4 } else { 0 } + siblings + covariates, 10 + 2 * frequencies + 2 * covariates)
+    }
+
+    /// Adds a channel to a batch as one task, moved by a whole number of cells.
+    pub fn add(&self, batch: &mut Batch, channel: &Channel, guesses: &[Guess], asked: &[usize], shift: f64) {
+        let task = batch.series.len() as u32;
+        batch.series.push(channel.vector);
+        let place = |at: usize| channel.points[at].x.into_iter().take(channel.dims).map(move |x| x + shift);
+        for (at, (point, guess)) in
+            channel.points.iter().zip(guesses).enumerate().filter(|(_, (point, _))| !point.query)
+        {
+            let own = [point.z, 2.0 * (point.z - point.trends[0]), (point.z - guess.own.mean) / guess.own.spread];
+            let borrowed = [
+                point.estimate,
+                point.estimate_change.into(),
+                (point.z - point.estimate) / channel.usual_error,
+                (point.z - guess.borrowed.mean) / guess.borrowed.spread,
+            ];
+            let borrowed = borrowed.into_iter().take(if self.reads_estimates { 4 } else { 0 });
+            let values = own.into_iter().chain(borrowed).chain(channel.side(at).iter().map(|&value| value.into()));
+            if values.clone().any(|value| !value.is_nan()) {
+                batch.context.push(task, place(at), values.map(squash));
+            }
+        }
+        for &at in asked {
+            let (point, Guess { blend, own, borrowed, weight }) = (&channel.points[at], guesses[at]);
+            let offset = |mean: f64| (mean - blend.mean) / blend.spread;
+            let experts = [
+                blend.mean,
+                point.trends[0],
+                2.0 * (blend.mean - point.trends[0]),
+                1.0 + 0.5 * blend.spread.ln(),
+                offset(own.mean) / 2.0,
+                (own.spread / blend.spread).ln(),
+                offset(borrowed.mean),
+                offset(point.estimate),
+                weight,
+                (f64::from(point.estimate_spread) / blend.spread).ln(),
+            ];
+            let phases = self
+                .frequencies
+                .iter()
+                .flat_map(|frequency| <[f64; 2]>::from((TAU * frequency * point.x[0]).sin_cos()));
+            let covariates = channel.covariates(at).iter().flat_map(|&value| [value.into(), f64::from(value.is_nan())]);
+            let known = |value: f64| if value.is_nan() { 0.0 } else { squash(value) };
+            batch.targets.push(task, place(at), experts.into_iter().chain(phases).chain(covariates).map(known));
+        }
+    }
+
+    /// The distribution at the asked points, in the channel's standardised units.
+    pub fn predict(&self, weights: &Weights, channel: &Channel, guesses: &[Guess], asked: &[usize]) -> Predictive {
+        let mut batch = self.network.empty_batch();
+        self.add(&mut batch, channel, guesses, asked, 0.0);
+        let raw = self.network.answer(weights, &batch.context, &batch.targets, channel.vector);
+        let blend = |at: usize| guesses[asked[at]].blend;
+        self.network.decode(&raw, 0).restored(|at| Scale { centre: blend(at).mean, spread: blend(at).spread })
+    }
+
+    pub fn restore(&mut self, baseline: &Baseline, arrays: &Arrays) -> std::result::Result<(), Damage> {
+        let Architecture { dims, channels, features, outputs, series, .. } = self.network.architecture;
+        let sound = (channels, features) == Self::widths(baseline, self.frequencies.len(), self.reads_estimates)
+            && (dims, outputs) == (baseline.frame.lattice.len(), 1)
+            && [0, baseline.known.len()].contains(&series);
+        ensure(sound, "network")?;
+        self.network.restore(arrays)
+    }
+}

@@ -1,0 +1,219 @@
+//! Fitting a gap model: hide values, try the candidates on them, and calibrate the winner.
+
+use ndarray::Array2;
+use ogive_data::Observations;
+use rayon::prelude::*;
+
+use super::across::Kinship;
+use super::baseline::{Baseline, Frame};
+use super::correction::Correction;
+use super::gaps::{Gap, imitate};
+use super::profiles::Summary;
+use super::scene::{Scene, Series};
+use super::setting::Setting;
+use super::trial::Trial;
+use super::{GapMethod, GapModel, GapOptions, Holdout, practice};
+use crate::neural::lattice_for;
+use crate::predictive::Calibration;
+use crate::process::Widths;
+use crate::random::{Random, Stream};
+use crate::range::Warps;
+use crate::statistics::{Scale, mean, spread_out};
+use crate::{Error, Monitor, Predictive, Result, Silent};
+
+/// With fewer values, `auto` trains no network.
+const LEAST_FOR_NETWORK: usize = 1500;
+const MOST_HIDDEN: usize = 12_000;
+/// A small file is hidden afresh, up to this often, until this many gaps have been tried.
+const MOST_ROUNDS: usize = 8;
+const ENOUGH_GAPS: usize = 300;
+
+impl GapModel {
+    /// Learns to fill the blanks of `data`. Also returns, for each output, its predictions of hidden values.
+    pub fn fit(data: &Observations, options: &GapOptions, monitor: &dyn Monitor) -> Result<(Self, Vec<Holdout>)> {
+        Self::fit_for(data, &data.y.mapv(f64::is_nan), &Warps::default(), options, monitor)
+    }
+
+    /// Like [`GapModel::fit`], where only the `wanted` blanks will be filled, and `data` is latent under `warps`.
+    pub(crate) fn fit_for(
+        data: &Observations,
+        wanted: &Array2<bool>,
+        warps: &Warps,
+        options: &GapOptions,
+        monitor: &dyn Monitor,
+    ) -> Result<(Self, Vec<Holdout>)> {
+        let frame = frame(data, wanted, options)?;
+        let whole = Scene::new(&frame.lattice, data);
+        if whole.wild > 0 {
+            monitor.note(&format!(
+                "Lone values far outside all the others: {}. They are kept in the output, but not learned from.",
+                whole.wild
+            ));
+        }
+        let summaries = Summary::all(&whole);
+        let values: usize = summaries.iter().filter(|summary| summary.varies()).map(|summary| summary.count).sum();
+        let real = Gap::all(&whole, &summaries, wanted, &mut Random::new(options.seed, Stream::Holdout, 0));
+        let round = |round: usize, monitor: &dyn Monitor| -> Result<(Baseline, Setting, Vec<Trial>)> {
+            let mut random = Random::new(options.seed, Stream::Holdout, 1 + round);
+            let hidden = imitate(&whole, &summaries, &real, values.div_ceil(10).min(MOST_HIDDEN), &mut random);
+            let (baseline, setting) = Baseline::learn(&frame, whole.without(&hidden), monitor)?;
+            let trials = Trial::all(&baseline, &setting, &whole, &hidden, warps)?;
+            Ok((baseline, setting, trials))
+        };
+
+        let (mut baseline, setting, mut trials) = round(0, monitor)?;
+        let correction = match options.method {
+            GapMethod::Gp => None,
+            GapMethod::Auto if values < LEAST_FOR_NETWORK => None,
+            method => {
+                let checks = &trials[..];
+                let checks: Vec<&Trial> =
+                    spread_out(checks.len(), checks.len().div_ceil(3).max(4)).map(|at| &checks[at]).collect();
+                let correction =
+                    practice::learn(&baseline, &setting, &real, &checks, (options.steps, options.seed), monitor)?;
+                correction.filter(|correction| method == GapMethod::ConvCnp || beats_blend(correction, &trials))
+            }
+        };
+        drop(setting);
+        let small = values < 10 * MOST_HIDDEN / 4;
+        if correction.is_none() && small {
+            let rounds =
+                ENOUGH_GAPS.div_ceil(count_gaps(&trials).max(1)).min(MOST_ROUNDS).min((40_000 / values.max(1)).max(2));
+            monitor.begin("Checking on hidden values", rounds - 1);
+            let more = |at| round(at, &Silent).and_then(|(_, _, trials)| monitor.step().map(|()| trials));
+            trials.extend((1..rounds).into_par_iter().map(more).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+            baseline = Baseline::learn(&frame, whole, monitor)?.0;
+        } else {
+            baseline.relate(&whole, monitor)?;
+        }
+        let predictions: Vec<Predictive> = trials.par_iter().map(|trial| predict(correction.as_ref(), trial)).collect();
+        let (calibrations, holdouts) = calibrate(&trials, &predictions, frame.outputs, warps);
+        Ok((Self { baseline, correction, calibrations }, holdouts))
+    }
+}
+
+fn frame(data: &Observations, wanted: &Array2<bool>, options: &GapOptions) -> Result<Frame> {
+    let widths = Widths::of(data);
+    if !(1..=2).contains(&widths.x) || widths.y == 0 {
+        let problem = "filling takes one --x column for series or two for maps, and at least one --y column";
+        return Err(Error::Usage(format!("{problem}. Name other inputs with --covariates")));
+    }
+    if options.steps == Some(0) {
+        return Err(Error::Usage("--steps must be at least 1".into()));
+    }
+    widths.check(data)?;
+    if let Some(output) = (0..widths.y).find(|&output| data.observed_rows(output).is_empty()) {
+        return Err(Error::Unsuitable(format!("output {output} is all blank, so there is nothing to learn from")));
+    }
+    let mut series = data.inputs.sorted_rows();
+    let groups = series.len();
+    if widths.x == 2 {
+        // A dense grid of sites to predict says nothing about the detail that the readings can show.
+        series.iter_mut().for_each(|rows| rows.retain(|&row| data.y.row(row).iter().any(|y| !y.is_nan())));
+    }
+    let lattice = lattice_for(&data.inputs, &series);
+    // Outputs that nearly always fail together would teach the network to rely on what it will not have.
+    let blanks = wanted.indexed_iter().filter(|(_, wanted)| **wanted);
+    let fail_together = mean(blanks.map(|((row, _), _)| f64::from(data.y.row(row).iter().all(|y| y.is_nan())))) > 0.7;
+    let outputs = match (groups > 1, options.independent) {
+        (false, independent) => !independent,
+        (true, independent) => independent || !fail_together || widths.y > Kinship::FEW_OUTPUTS,
+    };
+    Ok(Frame {
+        day: (options.dated && widths.x == 1).then(|| 1.0 / lattice[0].spread),
+        lattice,
+        covariates: data
+            .inputs
+            .covariates
+            .columns()
+            .into_iter()
+            .map(|values| Scale::of(values.iter().copied()))
+            .collect(),
+        outputs: widths.y,
+        kinship: Kinship { places: !options.independent, outputs, own_past: widths.x == 2 },
+    })
+}
+
+impl Scene {
+    fn without(&self, hidden: &[Gap]) -> Self {
+        let mut data = self.data.clone();
+        for gap in hidden {
+            gap.points().for_each(|point| data.y[self.cell(gap.channel, point)] = f64::NAN);
+        }
+        let series = self.series.iter().map(|series| Series { rows: series.rows.clone(), x: series.x.clone() });
+        Self { data, series: series.collect(), ..*self }
+    }
+}
+
+fn predict(correction: Option<&Correction>, trial: &Trial) -> Predictive {
+    match correction {
+        Some(correction) => {
+            correction.predict(&correction.network.weights, &trial.channel, &trial.guesses, &trial.asked)
+        }
+        None => trial.blend(),
+    }
+}
+
+fn count_gaps<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> usize {
+    trials.into_iter().map(|trial| trial.gaps.chunk_by(|a, b| a == b).count()).sum()
+}
+
+/// Whether the network's CRPS is lower than the calibrated blend's, by more than luck with the gaps would give.
+fn beats_blend(correction: &Correction, trials: &[Trial]) -> bool {
+    let truth: Vec<f64> = trials.iter().flat_map(|trial| &trial.truth).copied().collect();
+    let calibration = Calibration::with_tail(&Predictive::chain(trials.iter().map(Trial::blend)), &truth);
+    let gains = |trial: &Trial| {
+        let (blend, network) =
+            (trial.losses(&calibration.apply(&trial.blend())), trial.losses(&predict(Some(correction), trial)));
+        let gains: Vec<_> =
+            blend.iter().zip(network).map(|(blend, network)| blend - network).zip(&trial.gaps).collect();
+        gains.chunk_by(|a, b| a.1 == b.1).map(|gap| gap.iter().map(|point| point.0).sum()).collect::<Vec<f64>>()
+    };
+    let gains: Vec<f64> = trials.par_iter().flat_map_iter(gains).collect();
+    let Scale { centre, spread } = Scale::measure(gains.iter().copied());
+    gains.len() >= 4 && centre > spread / (gains.len() as f64).sqrt()
+}
+
+/// A calibration for each output, and its hidden values as predicted with a calibration that never saw them.
+fn calibrate(
+    trials: &[Trial],
+    predictions: &[Predictive],
+    outputs: usize,
+    warps: &Warps,
+) -> (Vec<Calibration>, Vec<Holdout>) {
+    /// Errors within a gap are alike, so it is the number of gaps that makes a calibration trustworthy.
+    const DOUBT: f64 = 8.0;
+    let fit = |points: &[(usize, usize)]| {
+        let predictive = Predictive::chain(points.iter().map(|&(trial, at)| predictions[trial].select([at])));
+        let truth: Vec<f64> = points.iter().map(|&(trial, at)| trials[trial].truth[at]).collect();
+        let gaps = points.chunk_by(|a, b| a.0 == b.0 && trials[a.0].gaps[a.1] == trials[b.0].gaps[b.1]).count() as f64;
+        Calibration::with_tail(&predictive, &truth).covering(&predictive, &truth).tempered(gaps / (gaps + DOUBT))
+    };
+    let points = |keep: &dyn Fn(&Trial, usize) -> bool| -> Vec<(usize, usize)> {
+        let all =
+            trials.iter().enumerate().flat_map(|(number, trial)| (0..trial.asked.len()).map(move |at| (number, at)));
+        all.filter(|&(number, at)| keep(&trials[number], at)).collect()
+    };
+    // One for all the gaps, and one without each half of them.
+    let fit_all = |only: Option<usize>| {
+        let ours = |trial: &Trial| only.is_none_or(|output| trial.output == output);
+        [None, Some(0), Some(1)]
+            .map(|without| fit(&points(&|trial, at| ours(trial) && without != Some(trial.gaps[at] % 2))))
+    };
+    let pooled = fit_all(None);
+    let of_output = |output: usize| {
+        let ours = || trials.iter().zip(predictions).filter(|(trial, _)| trial.output == output);
+        let fitted =
+            if outputs > 1 && count_gaps(ours().map(|pair| pair.0)) >= 100 { fit_all(Some(output)) } else { pooled };
+        let (mut parts, mut y, mut linear) = (Vec::new(), Vec::new(), Vec::new());
+        for (trial, predictive) in ours() {
+            let point =
+                |at: usize| fitted[1 + trial.gaps[at] % 2].apply(&predictive.select([at])).restored(|_| trial.scale);
+            parts.extend((0..trial.asked.len()).map(point));
+            y.extend(trial.truth.iter().map(|&z| warps.of(output).restore(trial.scale.restore(z))));
+            linear.extend(&trial.linear);
+        }
+        (fitted[0], Holdout { predictive: Predictive::chain(parts).warped(warps.of(output)), y, linear })
+    };
+    (0..outputs).into_par_iter().map(of_output).unzip()
+}

@@ -1,0 +1,199 @@
+//! Training the ConvCNP: windows of the file, with values hidden like its real gaps.
+
+use super::baseline::Baseline;
+use super::channel::Channel;
+use super::correction::Correction;
+use super::gaps::{Flanks, Gap};
+use super::profiles::ENOUGH;
+use super::setting::Setting;
+use super::trial::Trial;
+use crate::network::{Bound, Weights};
+use crate::neural::window;
+use crate::ops::{ABSENT, Tensor};
+use crate::random::Random;
+use crate::statistics::{mean, spread_out};
+use crate::training::{Objective, Rule, Schedule, train};
+use crate::{Monitor, Result};
+
+use rayon::prelude::*;
+
+/// The share of a window that is hidden.
+const HIDDEN: f64 = 0.15;
+const POINTS_PER_STEP: usize = 3072;
+/// More training values than this would never be met.
+const MOST_VALUES: usize = 1_500_000;
+
+/// A real gap, as far as a copy of it needs.
+#[derive(Clone, Copy)]
+struct Outage {
+    len: usize,
+    flanks: Flanks,
+    /// Whether there was no estimate from other series, and whether the other outputs were blank too.
+    alone: bool,
+    with_siblings: bool,
+}
+
+struct Practice<'a> {
+    baseline: &'a Baseline,
+    correction: &'a Correction,
+    channels: Vec<(Channel, Vec<f64>)>,
+    /// The running count of points.
+    ends: Vec<usize>,
+    outages: Vec<Outage>,
+    window: usize,
+    checks: &'a [&'a Trial],
+}
+
+/// Trains a network on the setting, and stops it on `checks`.
+pub(super) fn learn(
+    baseline: &Baseline,
+    setting: &Setting,
+    real: &[Gap],
+    checks: &[&Trial],
+    (steps, seed): (Option<usize>, u64),
+    monitor: &dyn Monitor,
+) -> Result<Option<Correction>> {
+    let count = |&channel: &usize| setting.summaries[channel].count;
+    let longest = (0..setting.scene.channels()).map(|channel| count(&channel)).max().unwrap_or(0);
+    let usable = |channel: &usize| setting.summaries[*channel].varies() && count(channel) >= ENOUGH.min(longest / 2);
+    let usable: Vec<usize> = (0..setting.scene.channels()).filter(usable).collect();
+    let values: usize = usable.iter().map(count).sum();
+    if usable.is_empty() {
+        return Ok(None);
+    }
+    let chosen: Vec<usize> =
+        spread_out(usable.len(), (usable.len() * MOST_VALUES).div_ceil(values)).map(|at| usable[at]).collect();
+    let prepare =
+        |&channel: &usize| setting.channel(baseline, channel, None).map(|(channel, _)| (channel.positions(), channel));
+    let (positions, channels): (Vec<Vec<f64>>, Vec<Channel>) = chosen.par_iter().map(prepare).collect::<Result<_>>()?;
+    let outage = |gap: &Gap| {
+        let (channel, middle) = (&channels[chosen.binary_search(&gap.channel).ok()?], gap.start + gap.len / 2);
+        let with_siblings = channel.side(middle)[..channel.siblings].iter().all(|value| value.is_nan());
+        Some(Outage {
+            len: gap.len,
+            flanks: gap.flanks,
+            alone: channel.points[middle].estimate.is_nan(),
+            with_siblings,
+        })
+    };
+    let mut outages: Vec<Outage> = real.iter().filter_map(outage).collect();
+    outages.sort_by_key(|outage| outage.len);
+    let blanks: usize = outages.iter().map(|outage| outage.len).sum();
+    let mut shorter = 0;
+    let long = outages.iter().map(|outage| outage.len).find(|len| {
+        shorter += len;
+        5 * shorter >= 4 * blanks
+    });
+    let dims = setting.scene.dims;
+    let halvings = if dims == 1 { long.unwrap_or(1).next_power_of_two().ilog2().clamp(3, 7) as usize } else { 2 };
+    let span = positions.iter().map(|x| x[x.len() - dims] - x[0]).fold(0.0, f64::max);
+    let mut correction = Correction::new(baseline, span, halvings, seed)?;
+
+    let ends = channels.iter().scan(0, |count, channel| {
+        *count += channel.points.len();
+        Some(*count)
+    });
+    let window = (6 << halvings).max(192).min(channels.iter().map(|channel| channel.points.len()).max().unwrap_or(1));
+    let (ends, channels) = (ends.collect(), channels.into_iter().zip(positions).collect());
+    let practice = Practice { baseline, correction: &correction, channels, ends, outages, window, checks };
+    let patience = if steps.is_some() { usize::MAX } else { 4 };
+    let steps = steps.unwrap_or((3 * values.isqrt() / dims).clamp(200, 3000));
+    let knob = |name: &str, default: f32| std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default);
+    let schedule = Schedule {
+        steps,
+        rule: Rule { orthogonalise: true, decay: knob("DECAY", 0.1) },
+        peak_rate: knob("RATE", 8e-3),
+        checks: 12,
+        patience,
+        seed,
+    };
+    monitor.begin("Training the ConvCNP", steps);
+    let weights = train(&practice, &correction.network.layout, correction.network.weights.clone(), schedule, monitor)?;
+    correction.network.weights = weights;
+    Ok(Some(correction))
+}
+
+impl Practice<'_> {
+    /// A window with some values hidden, and those values with their points.
+    fn draw(&self, random: &mut Random) -> (Channel, Vec<(usize, f64)>) {
+        let point = random.below(self.ends[self.ends.len() - 1]);
+        let (whole, x) = &self.channels[self.ends.partition_point(|&end| end <= point)];
+        let mut channel =
+            whole.select(window(x, whole.dims, random.below(whole.points.len()), self.window).into_iter());
+        if random.chance(0.1) {
+            channel.vector = ABSENT;
+        }
+        let (size, mut hidden) = (channel.points.len(), Vec::new());
+        let (quota, mut placed) = ((HIDDEN * size as f64).ceil() as usize, 0);
+        while placed < quota {
+            let outage = self.outage(random);
+            let len = outage.len.min(size.div_ceil(2));
+            let start = match outage.flanks {
+                Flanks::Both => random.below(size - len + 1),
+                Flanks::Before => size - len,
+                Flanks::After => 0,
+            };
+            let points: Vec<usize> = match channel.dims {
+                2 if random.chance(0.02) => window(&channel.positions(), 2, start, 1 + random.below(quota)),
+                _ => (start..start + len).collect(),
+            };
+            placed += points.len();
+            for at in points {
+                let point = &mut channel.points[at];
+                let value = std::mem::replace(&mut point.z, f64::NAN);
+                hidden.extend((!value.is_nan()).then_some((at, value)));
+                if outage.alone {
+                    (point.estimate, point.estimate_spread, point.estimate_change) = (f64::NAN, f32::NAN, f32::NAN);
+                }
+                if outage.with_siblings {
+                    channel.blank_siblings(at);
+                }
+            }
+        }
+        hidden.sort_by_key(|&(at, _)| at);
+        (channel, hidden)
+    }
+
+    /// Mostly a real one. The rest keep a saved model fit for other gaps.
+    fn outage(&self, random: &mut Random) -> Outage {
+        if !self.outages.is_empty() && random.chance(0.97) {
+            return *random.pick(&self.outages);
+        }
+        let longest = if self.baseline.frame.lattice.len() == 1 { self.window as f64 / 6.0 } else { 1.0 };
+        let len = longest.max(1.0).powf(random.between(0.0, 1.0)) as usize;
+        Outage { len, flanks: Flanks::Both, alone: random.chance(0.2), with_siblings: random.chance(0.5) }
+    }
+
+    fn windows_per_part(&self) -> usize {
+        (POINTS_PER_STEP / self.parts() / self.window).clamp(1, 16)
+    }
+}
+
+impl Objective for Practice<'_> {
+    fn parts(&self) -> usize {
+        4
+    }
+
+    fn loss(&self, weights: &Bound, _: usize, random: &mut Random) -> Result<Tensor> {
+        let network = &self.correction.network;
+        let (mut batch, mut errors) = (network.empty_batch(), Vec::new());
+        for _ in 0..self.windows_per_part() {
+            let (channel, hidden) = self.draw(random);
+            let guesses = self.baseline.experts[channel.class].guesses(&channel)?;
+            let asked: Vec<usize> = hidden.iter().map(|&(at, _)| at).collect();
+            self.correction.add(&mut batch, &channel, &guesses, &asked, random.below(1024) as f64);
+            let error = |&(at, z): &(usize, f64)| (z - guesses[at].blend.mean) / guesses[at].blend.spread;
+            errors.extend(hidden.iter().map(|pair| error(pair).clamp(-20.0, 20.0) as f32));
+        }
+        let expected = HIDDEN * (self.parts() * self.windows_per_part() * self.window) as f64;
+        Ok(network.forward(weights, &batch).mixture_loss(network.architecture.head, &errors, (1.0 / expected) as f32))
+    }
+
+    fn held_out_loss(&self, weights: &Weights) -> Option<f64> {
+        let losses = |trial: &&Trial| {
+            trial.losses(&self.correction.predict(weights, &trial.channel, &trial.guesses, &trial.asked))
+        };
+        let losses: Vec<f64> = self.checks.par_iter().flat_map_iter(losses).collect();
+        Some(mean(losses)).filter(|loss| loss.is_finite())
+    }
+}
