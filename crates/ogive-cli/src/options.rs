@@ -13,18 +13,6 @@ enum Device {
     Cuda,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Dates {
-    DayFirst,
-    MonthFirst,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Decimal {
-    Point,
-    Comma,
-}
-
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Common {
@@ -35,12 +23,12 @@ pub struct Common {
     /// Values that stand for a blank, such as -9999
     #[arg(long, global = true, value_name = "VALUES", value_delimiter = ',', allow_hyphen_values = true)]
     missing: Vec<String>,
-    /// How to read a date such as 03/04/2024, if the file does not show it
+    /// How to read a date such as 03/04/2024, if the file does not show it: day-first or month-first
     #[arg(long, global = true, value_name = "ORDER")]
-    dates: Option<Dates>,
-    /// How to read a number such as 1,234, if the file does not show it
+    dates: Option<DateOrder>,
+    /// How to read a number such as 1,234, if the file does not show it: with a decimal point or comma
     #[arg(long, global = true, value_name = "MARK")]
-    decimal: Option<Decimal>,
+    decimal: Option<DecimalMark>,
     /// The encoding of text that is not UTF-8, such as windows-1252
     #[arg(long, global = true, value_name = "NAME")]
     encoding: Option<String>,
@@ -86,14 +74,8 @@ impl Common {
             encoding: self.encoding.clone(),
             sheet: self.sheet.clone(),
             missing: self.missing.clone(),
-            dates: self.dates.map(|order| match order {
-                Dates::DayFirst => DateOrder::DayFirst,
-                Dates::MonthFirst => DateOrder::MonthFirst,
-            }),
-            decimal: self.decimal.map(|mark| match mark {
-                Decimal::Point => DecimalMark::Point,
-                Decimal::Comma => DecimalMark::Comma,
-            }),
+            dates: self.dates,
+            decimal: self.decimal,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Numbers as people write them: with either decimal mark, and with digits in groups.
 
-use crate::{Cells, Result, Table, Texts};
+use crate::{Cells, Error, Result, Table, Texts};
 
 /// The sign between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +9,18 @@ pub enum DecimalMark {
     Point,
     /// `1.234,5`
     Comma,
+}
+
+impl std::str::FromStr for DecimalMark {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "point" => Ok(Self::Point),
+            "comma" => Ok(Self::Comma),
+            _ => Err(Error::Usage(format!("'{name}' is not a decimal mark. Use point or comma"))),
+        }
+    }
 }
 
 impl DecimalMark {

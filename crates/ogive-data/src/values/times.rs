@@ -4,7 +4,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
-use crate::{Result, Table, Texts};
+use crate::{Error, Result, Table, Texts};
 
 /// Which comes first in a date such as `03/04/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,18 @@ pub enum DateOrder {
     DayFirst,
     /// March 4.
     MonthFirst,
+}
+
+impl std::str::FromStr for DateOrder {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "day-first" => Ok(Self::DayFirst),
+            "month-first" => Ok(Self::MonthFirst),
+            _ => Err(Error::Usage(format!("'{name}' is not an order of dates. Use day-first or month-first"))),
+        }
+    }
 }
 
 const UNAMBIGUOUS: [&str; 20] = [

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 /// One Gaussian of a mixture.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Component {
     /// Its probability.
     pub weight: f64,
@@ -122,7 +122,8 @@ impl Mixture<'_> {
                     (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
             }
             let (next, tail) = (y - excess / (slope - 0.5 * excess * bend / slope), level.min(1.0 - level));
-            if excess.abs() <= 1e-4 * tail && (excess / slope * (bend / slope)).abs() <= 1e-4 {
+            let curvature = (excess / slope * (bend / slope)).abs();
+            if excess.abs() <= 1e-4 * tail && curvature <= 1e-4 {
                 // Convergence is cubic, so one more step is exact to about 1e-12.
                 return mean + next;
             }
@@ -131,7 +132,8 @@ impl Mixture<'_> {
                 break;
             }
             *(if excess > 0.0 { &mut high } else { &mut low }) = y;
-            y = if next > low && next < high { next } else { 0.5 * (low + high) };
+            // Far out in a narrow component's tail, Halley's steps only creep.
+            y = if curvature < 1.0 && next > low && next < high { next } else { 0.5 * (low + high) };
         }
         mean + y
     }

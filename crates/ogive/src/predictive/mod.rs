@@ -7,6 +7,7 @@ mod quadrature;
 mod scores;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::range::{Range, Warp};
 pub(crate) use calibration::Calibration;
@@ -16,7 +17,7 @@ pub(crate) use mixture::{normal_cdf, normal_quantile};
 pub use scores::Scores;
 
 /// A distribution for each of some points. It includes observation noise.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Predictive {
     components: Vec<Component>,
     per_point: usize,
