@@ -3,6 +3,7 @@
 use jiff::{Span, SpanRelativeTo, Unit};
 use serde::{Deserialize, Serialize};
 
+use super::globe::Degrees;
 use crate::{Error, Result, Table};
 
 const NANOSECONDS_PER_DAY: f64 = 86_400e9;
@@ -23,6 +24,7 @@ enum Kind {
     Number,
     LocalTime,
     ZonedTime,
+    Degrees(Degrees),
 }
 
 /// A distance along an axis.
@@ -79,7 +81,11 @@ impl Axis {
 
     /// Whether the column holds dates or times.
     pub fn is_time(&self) -> bool {
-        self.kind != Kind::Number
+        matches!(self.kind, Kind::LocalTime | Kind::ZonedTime)
+    }
+
+    pub(super) fn on_globe(&mut self, degrees: Degrees) {
+        self.kind = Kind::Degrees(degrees);
     }
 
     pub(crate) fn is_large_integer(&self) -> bool {
@@ -89,6 +95,9 @@ impl Axis {
     /// Each row's position, with NaN for blanks.
     pub fn encode(&self, table: &Table) -> Result<Vec<f64>> {
         let column = table.find(&self.name)?;
+        if let Kind::Degrees(degrees) = self.kind {
+            return degrees.encode(table, column);
+        }
         let origin = i128::from(self.origin);
         if !self.is_time() {
             let mut values = table.numbers(column)?;
@@ -116,7 +125,11 @@ impl Axis {
 
     /// The column's own value at a position: seconds since 1970, for times.
     pub fn decode(&self, position: f64) -> f64 {
-        self.origin as f64 + if self.is_time() { position * 86_400.0 } else { position }
+        match self.kind {
+            Kind::Number => self.origin as f64 + position,
+            Kind::LocalTime | Kind::ZonedTime => self.origin as f64 + position * 86_400.0,
+            Kind::Degrees(degrees) => degrees.decode(position),
+        }
     }
 
     /// Reads a distance such as `0.5` for numbers, or `15min`, `1h`, `3d` or `1mo` for times.

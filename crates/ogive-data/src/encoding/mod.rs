@@ -2,6 +2,7 @@
 
 mod axis;
 mod feature;
+mod globe;
 mod groups;
 mod new_rows;
 mod schema;

@@ -45,8 +45,10 @@ impl Schema {
             return Err(table.error("there are no rows below the header"));
         }
         let spelled = |name: &String| Ok(table.columns()[table.find(name)?].name.trim().to_owned());
+        let mut x: Vec<Axis> = roles.x.iter().map(|name| Axis::infer(table, name)).collect::<Result<_>>()?;
+        super::globe::recognise(table, &mut x)?;
         Ok(Self {
-            x: roles.x.iter().map(|name| Axis::infer(table, name)).collect::<Result<_>>()?,
+            x,
             y: roles.y.iter().map(spelled).collect::<Result<_>>()?,
             covariates: roles.covariates.iter().map(|name| Feature::infer(table, name)).collect::<Result<_>>()?,
             group: roles.group.as_ref().map(spelled).transpose()?,
