@@ -1,6 +1,8 @@
 //! Progress, notes and errors, on standard error.
 
+use std::collections::HashSet;
 use std::io::Write;
+use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use ogive::Monitor;
@@ -9,13 +11,15 @@ pub struct Terminal {
     /// It draws only on a terminal.
     bar: ProgressBar,
     quiet: bool,
+    /// Batches and splits repeat their notes. Each is shown once.
+    said: Mutex<HashSet<String>>,
 }
 
 impl Terminal {
     pub fn new(quiet: bool) -> Self {
         let target = if quiet { ProgressDrawTarget::hidden() } else { ProgressDrawTarget::stderr() };
         let style = ProgressStyle::with_template("").expect("an empty template is valid");
-        Self { bar: ProgressBar::with_draw_target(None, target).with_style(style), quiet }
+        Self { bar: ProgressBar::with_draw_target(None, target).with_style(style), quiet, said: Mutex::default() }
     }
 
     pub fn finish(&self) {
@@ -38,7 +42,7 @@ impl Monitor for Terminal {
     }
 
     fn note(&self, message: &str) {
-        if !self.quiet {
+        if !self.quiet && self.said.lock().is_ok_and(|mut said| said.insert(message.to_owned())) {
             self.bar.suspend(|| writeln!(std::io::stderr(), "{message}").ok());
         }
     }

@@ -6,6 +6,7 @@
 mod error;
 mod fill;
 pub mod gp;
+mod implicit;
 pub mod jobs;
 mod linalg;
 mod minimise;
@@ -21,10 +22,12 @@ mod process;
 mod random;
 mod range;
 mod statistics;
+mod tabular;
 mod training;
 
 pub use error::{Error, Result};
 pub use fill::{GapMethod, GapModel, GapOptions, Holdout};
+pub use implicit::{Divergence, FitOptions, ImplicitPrior, TableModel, TablePreset};
 pub use model::{Model, ModelKind};
 pub use monitor::{Monitor, Silent};
 pub use neural::{NeuralModel, NeuralProcess, Prior, Task, TrainOptions};
@@ -33,3 +36,4 @@ pub use ogive_data::{Groups, Inputs, Observations, Table};
 pub use predictive::*;
 pub use process::{Draws, Posterior, Process};
 pub use range::{Range, StatedRange};
+pub use tabular::{Examples, FitSummary, Regressor};

@@ -2,6 +2,7 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::{factor, inverse};
+use faer::linalg::evd;
 use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
@@ -69,6 +70,17 @@ impl Cholesky {
         (0..n).for_each(|j| (0..j).for_each(|i| out[(i, j)] = out[(j, i)]));
         out
     }
+}
+
+/// The eigenvalues of a symmetric matrix, largest first, and its eigenvectors as columns.
+pub fn eigen(a: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
+    let (n, wanted) = (a.nrows(), evd::ComputeEigenvectors::Yes);
+    let (mut values, mut vectors) = (faer::diag::Diag::<f64>::zeros(n), Mat::zeros(n, n));
+    let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default()));
+    let stack = MemStack::new(&mut scratch);
+    evd::self_adjoint_evd(a, values.as_mut(), Some(vectors.as_mut()), Par::Seq, stack, Default::default())
+        .map_err(|_| Error::Numerical("a kernel matrix has no eigenvalues. Look for wild values in the data".into()))?;
+    Ok((values.column_vector().iter().rev().copied().collect(), vectors.reverse_cols().to_owned()))
 }
 
 /// A B, on one thread.

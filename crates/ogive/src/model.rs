@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
-use ogive_data::{Observations, Schema, write_atomically};
+use ndarray::Array2;
+use ogive_data::{Inputs, Observations, Schema, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
 use crate::range::Warps;
-use crate::{Error, GapModel, Monitor, NeuralProcess, Posterior, Process, Range, Result, StatedRange, Table};
+use crate::{
+    Error, GapModel, Monitor, NeuralProcess, Posterior, Process, Range, Regressor, Result, StatedRange, Table,
+};
 
 /// A trained model with the names and encodings of its columns.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +32,8 @@ pub enum ModelKind {
     Gaps(Box<GapModel>),
     /// Made by `train`.
     Neural(Box<NeuralProcess>),
+    /// Made by `fit`.
+    Table(Box<Regressor>),
 }
 
 impl Model {
@@ -113,7 +118,15 @@ impl Model {
         match &self.kind {
             ModelKind::Gaps(process) => process.condition(&self.context(context, monitor)?),
             ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
+            ModelKind::Table(regressor) if context.is_none() => Ok(regressor.clone()),
+            ModelKind::Table(regressor) => regressor.condition(&self.context(context, &crate::Silent)?),
         }
+    }
+
+    /// [`Regressor::prior_draws`] within the target's range, or None for any other kind of model.
+    pub fn prior_draws(&self, inputs: &Inputs) -> Result<Option<[Array2<f64>; 2]>> {
+        let ModelKind::Table(regressor) = &self.kind else { return Ok(None) };
+        Ok(regressor.prior_draws(inputs)?.map(|both| both.map(|draws| draws.mapv(|z| self.warps.of(0).restore(z)))))
     }
 
     fn context(&self, table: Option<&Table>, monitor: &dyn Monitor) -> Result<Observations> {
@@ -141,6 +154,7 @@ impl Stored for Model {
         match &self.kind {
             ModelKind::Gaps(process) => process.store(arrays),
             ModelKind::Neural(process) => process.store(arrays),
+            ModelKind::Table(regressor) => regressor.store(arrays),
         }
     }
 
@@ -148,6 +162,7 @@ impl Stored for Model {
         let widths = match &mut self.kind {
             ModelKind::Gaps(process) => process.restore(arrays).map(|()| process.widths())?,
             ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
+            ModelKind::Table(regressor) => regressor.restore(arrays).map(|()| regressor.widths())?,
         };
         ensure(self.warps.is_sound(), "range")?;
         ensure(widths == self.widths(), "list of columns")

@@ -12,6 +12,11 @@ pub trait Posterior: Send + Sync {
 
     /// Whole functions at `targets`, as draws by rows by outputs.
     fn sample(&self, targets: &Inputs, draws: Draws) -> Result<Array3<f64>>;
+
+    /// Whether each row is unlike the rows that the model learnt from. None if the model cannot tell.
+    fn far_from_data(&self, _targets: &Inputs) -> Result<Option<Vec<bool>>> {
+        Ok(None)
+    }
 }
 
 /// Which functions to draw.

@@ -30,6 +30,10 @@ impl Random {
         self.0.sample(StandardNormal)
     }
 
+    pub fn bits(&mut self) -> u64 {
+        self.0.random()
+    }
+
     pub fn between(&mut self, low: f64, high: f64) -> f64 {
         low + (high - low) * self.0.random::<f64>()
     }

@@ -1,8 +1,10 @@
 //! One file for each command: its arguments, and the job that it calls.
 
+mod compare;
 mod evaluate;
 mod evidence;
 mod fill;
+mod fit;
 mod info;
 mod predict;
 mod sample;
@@ -18,6 +20,8 @@ use crate::terminal::Terminal;
 #[derive(Subcommand)]
 pub enum Command {
     Fill(fill::Fill),
+    Fit(fit::Fit),
+    Compare(compare::Compare),
     Train(train::Train),
     Predict(predict::Predict),
     Sample(sample::Sample),
@@ -30,6 +34,8 @@ impl Command {
     pub fn run(&self, common: &Common, terminal: &Terminal) -> Result<()> {
         match self {
             Self::Fill(command) => command.run(common, terminal),
+            Self::Fit(command) => command.run(common, terminal),
+            Self::Compare(command) => command.run(common, terminal),
             Self::Train(command) => command.run(common, terminal),
             Self::Predict(command) => command.run(common, terminal),
             Self::Sample(command) => command.run(common, terminal),

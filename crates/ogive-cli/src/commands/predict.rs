@@ -22,6 +22,9 @@ pub struct Predict {
     /// Also give the chance of exceeding this
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     above: Option<f64>,
+    /// Add a column that is true where a row lies far from the training data
+    #[arg(long)]
+    mark_far: bool,
     #[command(flatten)]
     output: TableOutput,
     #[command(flatten)]
@@ -34,10 +37,10 @@ impl Predict {
         self.plot.check()?;
         let (model, context) = (self.given.load()?, self.given.context(common)?);
         let model = model.within(&common.range, context.as_ref())?;
-        let options = PredictOptions { quantiles: self.quantiles.clone(), above: self.above };
+        let options = PredictOptions { quantiles: self.quantiles.clone(), above: self.above, mark_far: self.mark_far };
         options.check(&model, monitor)?;
         let posterior = model.posterior(context.as_ref(), monitor)?;
-        let predict = |table| jobs::predict(model.schema(), &*posterior, table, &options);
+        let predict = |table| jobs::predict(model.schema(), &*posterior, table, &options, monitor);
         if !self.plot.is_wanted() {
             return self.output.write_batches(common.open(&self.data)?.map(|batch| predict(batch?)), true);
         }

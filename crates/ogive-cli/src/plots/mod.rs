@@ -4,6 +4,8 @@ mod evidence;
 mod maps;
 mod panel;
 mod series;
+mod standings;
+mod tables;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +17,8 @@ use ogive::{Error, Inputs, Observations, Posterior, Predictive, Result, Table};
 pub use evidence::evidence;
 pub use panel::{Panel, Sheet};
 pub use series::functions;
+pub use standings::standings;
+pub use tables::fitted;
 
 #[derive(Args)]
 pub struct PlotFile {
@@ -79,6 +83,9 @@ pub fn fields(schema: &Schema, observed: Option<&Observations>, predicted: &[Pre
 
 /// What a model predicts at the rows of a table.
 pub fn prediction(schema: &Schema, posterior: &dyn Posterior, table: &Table, context: Option<&Table>) -> Result<Sheet> {
+    if schema.x.is_empty() {
+        return tables::prediction(schema, posterior, table);
+    }
     let inputs = schema.inputs(table)?;
     let output = |output| Ok(Predicted { predictive: posterior.predict(&inputs, output)?, inputs: inputs.clone() });
     let predicted: Vec<_> = (0..schema.y.len()).map(output).collect::<Result<_>>()?;

@@ -1,13 +1,15 @@
-//! A column that helps to predict another: numbers, times or categories.
+//! A column that helps to predict another: numbers, times, flags or categories.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Axis, Result, Table};
+use crate::{Axis, Cells, Result, Table};
 
 /// The commonest categories get a column each. The rest share the code of all zeros.
 const MOST_LEVELS: usize = 32;
+/// The spellings of a flag, false before true. A column is taken for one only if it uses the first two pairs.
+const FLAGS: [&str; 10] = ["false", "true", "no", "yes", "f", "t", "n", "y", "0", "1"];
 
 /// How one column becomes one or more columns of numbers. Blanks become NaN.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,49 +17,87 @@ const MOST_LEVELS: usize = 32;
 pub enum Feature {
     /// A number or a time.
     Quantity(Axis),
+    /// 1 for true or yes, and 0 for false or no.
+    Flag { name: String },
     /// One indicator for each level, in any letter case.
     Category { name: String, levels: Vec<String> },
+    /// One column with each level's place among `levels`, which ascend. A new level comes after the last.
+    Coded { name: String, levels: Vec<String> },
 }
 
 impl Feature {
     /// Decides what a column holds. A column that is mostly numbers must be all numbers.
     pub fn infer(table: &Table, name: &str) -> Result<Self> {
+        Self::decide(table, name, |name, mut levels| {
+            levels.sort_by_key(|level| std::cmp::Reverse(level.1));
+            Self::Category { name, levels: levels.into_iter().take(MOST_LEVELS).map(|level| level.0).collect() }
+        })
+    }
+
+    /// Like [`Feature::infer`], for a model that takes categories of any size as codes.
+    pub fn for_table(table: &Table, name: &str) -> Result<Self> {
+        Self::decide(table, name, |name, levels| Self::Coded {
+            name,
+            levels: levels.into_iter().map(|level| level.0).collect(),
+        })
+    }
+
+    /// `category` gets the column's name, and its levels in ascending order with their counts.
+    fn decide(table: &Table, name: &str, category: impl Fn(String, Vec<(String, usize)>) -> Self) -> Result<Self> {
         let column = table.find(name)?;
-        if table.share_of_numbers(column) >= 0.5 || table.starts_with_time(column) {
+        let has_flags = matches!(table.columns()[column].cells, Cells::Flags(_));
+        if !has_flags && (table.share_of_numbers(column) >= 0.5 || table.starts_with_time(column)) {
             return Axis::infer(table, name).map(Self::Quantity);
         }
         let mut counts = HashMap::<String, usize>::new();
-        (0..table.rows())
-            .filter_map(|row| level(table, row, column))
-            .for_each(|level| *counts.entry(level).or_default() += 1);
-        let mut levels: Vec<_> = counts.into_iter().collect();
-        levels.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        let levels = levels.into_iter().take(MOST_LEVELS).map(|(level, _)| level).collect();
-        Ok(Self::Category { name: table.columns()[column].name.clone(), levels })
+        levels(table, column).flatten().for_each(|level| *counts.entry(level).or_default() += 1);
+        let name = table.columns()[column].name.clone();
+        if counts.keys().all(|level| FLAGS[..4].contains(&level.as_str())) {
+            return Ok(Self::Flag { name });
+        }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_unstable();
+        Ok(category(name, counts))
     }
 
     /// The column's name.
     pub fn name(&self) -> &str {
         match self {
-            Self::Quantity(Axis { name, .. }) | Self::Category { name, .. } => name,
+            Self::Quantity(Axis { name, .. })
+            | Self::Flag { name }
+            | Self::Category { name, .. }
+            | Self::Coded { name, .. } => name,
         }
     }
 
     /// How many columns of numbers it becomes.
     pub fn width(&self) -> usize {
-        match self {
-            Self::Quantity(_) => 1,
-            Self::Category { levels, .. } => levels.len(),
-        }
+        if let Self::Category { levels, .. } = self { levels.len() } else { 1 }
+    }
+
+    /// Whether an encoded value stands for a level that the feature was not made from.
+    pub fn is_new_level(&self, code: f64) -> bool {
+        matches!(self, Self::Coded { levels, .. } if code == levels.len() as f64)
     }
 
     /// Those columns.
     pub fn encode(&self, table: &Table) -> Result<Vec<Vec<f64>>> {
+        let column = table.find(self.name())?;
+        let found = levels(table, column);
         match self {
             Self::Quantity(axis) => Ok(vec![axis.encode(table)?]),
-            Self::Category { name, levels } => {
-                let column = table.find(name)?;
-                let found: Vec<_> = (0..table.rows()).map(|row| level(table, row, column)).collect();
+            Self::Flag { .. } => {
+                let read = |(row, level): (usize, Option<String>)| {
+                    let Some(level) = level else { return Ok(f64::NAN) };
+                    let spelling = FLAGS.iter().position(|flag| *flag == level);
+                    spelling
+                        .map(|at| (at % 2) as f64)
+                        .ok_or_else(|| table.cell_error(row, column, "should be true or false"))
+                };
+                Ok(vec![found.enumerate().map(read).collect::<Result<_>>()?])
+            }
+            Self::Category { levels, .. } => {
+                let found: Vec<_> = found.collect();
                 let indicator = |wanted: &String| {
                     found
                         .iter()
@@ -66,11 +106,18 @@ impl Feature {
                 };
                 Ok(levels.iter().map(indicator).collect())
             }
+            Self::Coded { levels, .. } => {
+                let code = |level: String| levels.binary_search(&level).unwrap_or(levels.len()) as f64;
+                Ok(vec![found.map(|level| level.map_or(f64::NAN, code)).collect()])
+            }
         }
     }
 }
 
-fn level(table: &Table, row: usize, column: usize) -> Option<String> {
-    let text = table.columns()[column].cells.text(row);
-    (!table.is_blank(&text)).then(|| text.trim().to_lowercase())
+/// Each row's text in lower case, or None for a blank.
+fn levels(table: &Table, column: usize) -> impl Iterator<Item = Option<String>> {
+    (0..table.rows()).map(move |row| {
+        let text = table.columns()[column].cells.text(row);
+        (!table.is_blank(&text)).then(|| text.trim().to_lowercase())
+    })
 }

@@ -7,6 +7,7 @@ mod kernel;
 mod lanes;
 mod smooth;
 mod state_space;
+mod table;
 
 use ndarray::{Array3, Axis};
 use ogive_data::{Inputs, Observations};
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::process::{Widths, match_groups};
 use crate::random::{Random, Stream};
 use crate::{Draws, Error, Posterior, Predictive, Process, Result};
-pub(crate) use dense::Conditioned;
+pub(crate) use dense::{Conditioned, MOST_ROWS};
 pub use kernel::{Kernel, Shape};
 
 /// A zero-mean Gaussian process with white observation noise.

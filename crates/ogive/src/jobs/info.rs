@@ -24,6 +24,7 @@ pub fn info(model: &Model) -> Map<String, Value> {
             "resolution": distances(process.resolution()),
             "reach": distances(process.reach()),
         }),
+        ModelKind::Table(regressor) => json!(regressor.summary()),
     };
     let common = json!({
         "x": schema.x.iter().map(|axis| &axis.name).collect::<Vec<_>>(),

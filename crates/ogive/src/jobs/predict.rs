@@ -1,6 +1,6 @@
 //! Summaries of the prediction for each row of a table.
 
-use ogive_data::{Column, Schema};
+use ogive_data::{Cells, Column, Inputs, Schema};
 
 use super::columns::{Summaries, quantile_name};
 use crate::{Error, Model, Monitor, Posterior, Result, Table};
@@ -12,11 +12,13 @@ pub struct PredictOptions {
     pub quantiles: Vec<f64>,
     /// Also give the chance of exceeding this.
     pub above: Option<f64>,
+    /// Also say whether each row lies far from the training data.
+    pub mark_far: bool,
 }
 
 impl Default for PredictOptions {
     fn default() -> Self {
-        Self { quantiles: vec![0.05, 0.5, 0.95], above: None }
+        Self { quantiles: vec![0.05, 0.5, 0.95], above: None, mark_far: false }
     }
 }
 
@@ -48,6 +50,7 @@ pub fn predict(
     posterior: &dyn Posterior,
     mut table: Table,
     options: &PredictOptions,
+    monitor: &dyn Monitor,
 ) -> Result<Table> {
     let inputs = schema.inputs(&table)?;
     for (output, name) in schema.y.iter().enumerate() {
@@ -63,5 +66,31 @@ pub fn predict(
             add("p_above", predictive.map(|_, marginal| marginal.above(limit)))?;
         }
     }
+    match posterior.far_from_data(&inputs)? {
+        Some(far) => {
+            caution(schema, &inputs, &far, monitor);
+            if options.mark_far {
+                table.push(Column { name: format!("{}_far", schema.y[0]), cells: Cells::Flags(far) })?;
+            }
+        }
+        None if options.mark_far => return Err(Error::Usage("--mark-far needs a model made by fit".into())),
+        None => {}
+    }
     Ok(table)
+}
+
+/// Says what a table model had to guess. The notes hold no counts, so that each batch gives the same ones.
+fn caution(schema: &Schema, inputs: &Inputs, far: &[bool], monitor: &dyn Monitor) {
+    for (feature, values) in schema.covariates.iter().zip(inputs.covariates.columns()) {
+        if values.iter().any(|&code| feature.is_new_level(code)) {
+            monitor.note(&format!("'{}' has values that training never saw.", feature.name()));
+        }
+    }
+    if inputs.covariates.iter().any(|value| value.is_nan()) {
+        monitor.note("Some rows have blanks. They are predicted from their other columns.");
+    }
+    if far.contains(&true) {
+        monitor
+            .note("Some rows lie far from the training data, so little is known about them. --mark-far shows which.");
+    }
 }

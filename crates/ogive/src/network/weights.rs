@@ -11,6 +11,8 @@ pub enum Kind {
     Hidden,
     /// A first or last layer, or an embedding. It decays.
     Edge,
+    /// A matrix whose inputs or outputs are correlated. It decays, and moves along its gradients' principal axes.
+    Rotated,
     /// A bias or a scale. It does not decay.
     Free,
 }
@@ -26,6 +28,8 @@ pub struct Spec {
     pub rows: usize,
     pub cols: usize,
     pub kind: Kind,
+    /// Multiplies the rate.
+    pub pace: f32,
     /// The mean and standard deviation of the starting values.
     start: (f32, f32),
 }
@@ -44,8 +48,16 @@ impl Layout {
         kind: Kind,
         start: (f32, f32),
     ) -> Parameter {
-        self.specs.push(Spec { name: name.into(), rows, cols, kind, start });
+        self.specs.push(Spec { name: name.into(), rows, cols, kind, pace: 1.0, start });
         Parameter(self.specs.len() - 1)
+    }
+
+    /// Makes the weights that `declare` adds learn at `pace` times the rate.
+    pub fn paced<T>(&mut self, pace: f32, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.specs.len();
+        let declared = declare(self);
+        self.specs[first..].iter_mut().for_each(|spec| spec.pace *= pace);
+        declared
     }
 
     /// The number of trained values.
@@ -106,6 +118,13 @@ impl std::ops::Index<Parameter> for Weights {
 
 /// Weights as the tensors of one forward pass.
 pub struct Bound(Vec<Tensor>);
+
+impl Bound {
+    /// The same weights, held still.
+    pub fn detached(&self) -> Self {
+        Self(self.0.iter().map(Tensor::detached).collect())
+    }
+}
 
 impl std::ops::Index<Parameter> for Bound {
     type Output = Tensor;

@@ -19,8 +19,13 @@ impl Tensor {
             if let Some(activations) = activations {
                 mask_inactive(&mut gradient, &activations);
             }
-            if let Some(dx) = to.of(0) {
-                multiply(&mut dx.data, Start::Output, gradient.view(), &w.transpose().data, w.rows, false);
+            match to.of(0) {
+                // For a few rows, transposing a large weight would cost more than the product.
+                Some(dx) if w.data.len() > 1 << 15 && x.rows <= 32 => {
+                    dx.add_scaled(1.0, &gradient.times_transposed(&w))
+                }
+                Some(dx) => multiply(&mut dx.data, Start::Output, gradient.view(), &w.transpose().data, w.rows, false),
+                None => {}
             }
             if let Some(dw) = to.of(1) {
                 multiply(&mut dw.data, Start::Output, x.view().transposed(), &gradient.data, w.cols, false);

@@ -40,13 +40,6 @@ impl Matrix {
         View { data: &self.data, rows: self.rows, cols: self.cols, row_stride: self.cols, col_stride: 1 }
     }
 
-    pub fn transposed(&self) -> Self {
-        let mut out = Self::zeros(self.cols, self.rows);
-        let from = faer::MatRef::from_row_major_slice(&self.data, self.rows, self.cols);
-        faer::MatMut::from_column_major_slice_mut(&mut out.data, self.rows, self.cols).copy_from(from);
-        out
-    }
-
     /// self * other.
     pub fn times(&self, other: &Self) -> Self {
         let mut out = Self::zeros(self.rows, other.cols);

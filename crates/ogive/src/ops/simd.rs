@@ -15,10 +15,17 @@ pub fn arch() -> Arch {
     *ARCH
 }
 
+/// The bound makes the closure a plain `FnOnce`. Any other kind is called through a shim, which is
+/// not inlined and so is compiled without the wide instructions.
+#[inline(always)]
+pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    arch().dispatch(body)
+}
+
 /// Compiles a block once for each instruction set, and runs the best.
 macro_rules! vectorised {
     ($body:expr) => {
-        $crate::ops::simd::arch().dispatch(
+        $crate::ops::simd::dispatch(
             #[inline(always)]
             || $body,
         )
@@ -40,12 +47,37 @@ pub fn exp(x: f32) -> f32 {
     series * f32::from_bits(shifted.to_bits().wrapping_add(127) << 23)
 }
 
+/// One vector, from the value of each lane.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+pub fn lanes(mut value: impl FnMut(usize) -> f32) -> [f32; 16] {
+    let mut vector = [0.0; 16];
+    for lane in 0..16 {
+        vector[lane] = value(lane);
+    }
+    // Without this, the compiler vectorises the caller's loop across its turns, with slow gathers.
+    std::hint::black_box(());
+    vector
+}
+
+/// Appends a short row, without the cost of a call to copy it.
+#[inline(always)]
+pub fn append(to: &mut Vec<f32>, from: &[f32]) {
+    let (vectors, rest) = from.as_chunks::<16>();
+    for vector in vectors {
+        to.extend_from_slice(vector);
+    }
+    for &value in rest {
+        to.push(value);
+    }
+}
+
 /// to += scale * from. Rows are short, so the loop is in whole vectors with no further unrolling.
 #[inline(always)]
 pub fn add_scaled(to: &mut [f32], scale: f32, from: &[f32]) {
     let ((to, to_rest), (from, from_rest)) = (to.as_chunks_mut::<16>(), from.as_chunks::<16>());
     for (to, from) in to.iter_mut().zip(from) {
-        *to = std::array::from_fn(|lane| to[lane] + scale * from[lane]);
+        *to = lanes(|lane| to[lane] + scale * from[lane]);
     }
     to_rest.iter_mut().zip(from_rest).for_each(|(to, from)| *to += scale * from);
 }

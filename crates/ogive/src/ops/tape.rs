@@ -118,6 +118,11 @@ impl Tensor {
         Self { value: value.into(), place: None }
     }
 
+    /// Whether it depends on a leaf.
+    pub fn is_tracked(&self) -> bool {
+        self.place.is_some()
+    }
+
     /// The result of an operation. `backward` takes the result's gradient and adds to the inputs'.
     pub fn record(
         value: impl Into<Shared>,

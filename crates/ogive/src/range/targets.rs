@@ -151,4 +151,8 @@ impl Posterior for Warped {
         }
         Ok(values)
     }
+
+    fn far_from_data(&self, targets: &Inputs) -> Result<Option<Vec<bool>>> {
+        self.latent.far_from_data(targets)
+    }
 }

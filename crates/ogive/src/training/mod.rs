@@ -1,6 +1,7 @@
 //! The one training loop. A model supplies its weights and a loss.
 
 mod optimiser;
+mod soap;
 
 use crate::network::{Bound, Layout, Weights};
 use crate::ops::{Matrix, Tape, Tensor};
@@ -20,6 +21,46 @@ pub(crate) trait Objective: Sync {
     /// The loss on held-out data, if there is any.
     fn held_out_loss(&self, _weights: &Weights) -> Option<f64> {
         None
+    }
+}
+
+/// Where training stands.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Turn {
+    pub step: usize,
+    pub phase: usize,
+    pub part: usize,
+}
+
+/// An objective that changes with the step, or whose steps have phases, as an adversarial method's do.
+///
+/// Each phase moves the weights that its loss depends on.
+pub(crate) trait Phased: Sync {
+    fn phase_count(&self, step: usize) -> usize;
+
+    fn part_count(&self) -> usize;
+
+    fn loss_at(&self, weights: &Bound, turn: Turn, random: &mut Random) -> Result<Tensor>;
+
+    /// Sees the weights at each check, and gives their loss on held-out data if there is any.
+    fn check(&self, weights: &Weights) -> Option<f64>;
+}
+
+impl<T: Objective> Phased for T {
+    fn phase_count(&self, _: usize) -> usize {
+        1
+    }
+
+    fn part_count(&self) -> usize {
+        self.parts()
+    }
+
+    fn loss_at(&self, weights: &Bound, turn: Turn, random: &mut Random) -> Result<Tensor> {
+        self.loss(weights, turn.part, random)
+    }
+
+    fn check(&self, weights: &Weights) -> Option<f64> {
+        self.held_out_loss(weights)
     }
 }
 
@@ -47,33 +88,37 @@ impl Schedule {
 ///
 /// Checks score a running average of the weights, so that the steps' noise hides no progress.
 pub(crate) fn train(
-    objective: &impl Objective,
+    objective: &impl Phased,
     layout: &Layout,
     mut weights: Weights,
     schedule: Schedule,
     monitor: &dyn Monitor,
 ) -> Result<Weights> {
-    let mut optimiser = Optimiser::new(layout, schedule.rule, &weights);
+    let (parts, mut turns) = (objective.part_count(), 0);
+    let mut optimiser = Optimiser::new(layout, schedule.rule, &weights, parts > 1);
     let interval = schedule.steps.div_ceil(schedule.checks.max(1));
     let (mut best, mut stale) = (None::<(f64, Weights)>, 0);
     for step in 0..schedule.steps {
-        let part = |part| {
-            let tape = Tape::default();
-            let mut random = Random::new(schedule.seed, Stream::Batches, step * objective.parts() + part);
-            let loss = objective.loss(&weights.leaves(&tape), part, &mut random)?;
-            Ok(tape.gradients(loss))
-        };
-        let gradients = sum_parts(0..objective.parts(), &part)?;
-        let averaging = (4.0 / interval.min(step + 4) as f32).min(1.0);
-        if !optimiser.step(&mut weights, gradients, schedule.rate(step), averaging) {
-            return Err(Error::Numerical(format!(
-                "training diverged at step {}. Look for wild values in the data, or try another --seed",
-                step + 1
-            )));
+        for phase in 0..objective.phase_count(step) {
+            let part = |part| {
+                let tape = Tape::default();
+                let mut random = Random::new(schedule.seed, Stream::Batches, turns * parts + part);
+                let loss = objective.loss_at(&weights.leaves(&tape), Turn { step, phase, part }, &mut random)?;
+                Ok(tape.gradients(loss))
+            };
+            let gradients = sum_parts(0..parts, &part)?;
+            let averaging = (4.0 / interval.min(step + 4) as f32).min(1.0);
+            if !optimiser.step(&mut weights, gradients, schedule.rate(step), averaging) {
+                return Err(Error::Numerical(format!(
+                    "training diverged at step {}. Look for wild values in the data, or try another --seed",
+                    step + 1
+                )));
+            }
+            turns += 1;
         }
         monitor.step()?;
         if ((step + 1) % interval == 0 || step + 1 == schedule.steps)
-            && let Some(loss) = objective.held_out_loss(&optimiser.average())
+            && let Some(loss) = objective.check(&optimiser.average())
         {
             stale += 1;
             if best.as_ref().is_none_or(|(least, _)| loss < *least) {

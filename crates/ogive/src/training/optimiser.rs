@@ -1,7 +1,8 @@
-//! AdamW, with Muon's orthogonalised momentum for hidden matrices.
+//! AdamW, with Muon's orthogonalised momentum for hidden matrices and SOAP's axes for rotated ones.
 
 use rayon::prelude::*;
 
+use super::soap::Rotation;
 use crate::network::{Kind, Layout, Weights};
 use crate::ops::simd::vectorised;
 use crate::ops::{Matrix, Shared};
@@ -19,6 +20,9 @@ pub(crate) struct Rule {
 
 struct State {
     kind: Kind,
+    pace: f32,
+    steps: i32,
+    rotation: Option<Rotation>,
     mean: Matrix,
     square: Matrix,
     average: Shared,
@@ -27,16 +31,26 @@ struct State {
 pub(super) struct Optimiser {
     rule: Rule,
     states: Vec<State>,
-    steps: i32,
+    /// Whether to share a step among threads. Small models are faster with a thread each.
+    parallel: bool,
 }
 
 impl Optimiser {
-    pub fn new(layout: &Layout, rule: Rule, weights: &Weights) -> Self {
+    pub fn new(layout: &Layout, rule: Rule, weights: &Weights, parallel: bool) -> Self {
         let states = layout.specs.iter().zip(&weights.0).map(|(spec, weight)| {
             let zeros = Matrix::zeros(spec.rows, spec.cols);
-            State { kind: spec.kind, mean: zeros.clone(), square: zeros, average: weight.clone() }
+            let rotation = (spec.kind == Kind::Rotated).then(|| Rotation::new(spec.rows, spec.cols));
+            State {
+                kind: spec.kind,
+                pace: spec.pace,
+                steps: 0,
+                rotation,
+                mean: zeros.clone(),
+                square: zeros,
+                average: weight.clone(),
+            }
         });
-        Self { rule, states: states.collect(), steps: 0 }
+        Self { rule, states: states.collect(), parallel }
     }
 
     /// The running average of the weights.
@@ -50,27 +64,23 @@ impl Optimiser {
         if !norm.is_finite() {
             return false;
         }
-        self.steps += 1;
         let (rule, clip) = (self.rule, 1.0 / norm.max(1.0));
-        let unbias = (1.0 - MEMORY.powi(self.steps)).sqrt() / (1.0 - MOMENTUM.powi(self.steps));
-        self.states.par_iter_mut().zip(&mut weights.0).zip(gradients).for_each(|((state, weight), gradient)| {
-            let Some(mut update) = gradient else { return };
-            let size = if rule.orthogonalise && state.kind == Kind::Hidden {
-                state.nesterov(&mut update, clip);
-                update = orthogonalised(update);
-                // This gives the update the size of Adam's.
-                0.25 * (update.rows.max(update.cols) as f32).sqrt()
-            } else {
-                state.adam(&mut update, clip);
-                unbias
-            };
+        let step = |((state, weight), gradient): ((&mut State, &mut Shared), Option<Matrix>)| {
+            let Some(gradient) = gradient else { return };
+            let (update, size) = state.update(gradient, clip, rule);
+            let rate = rate * state.pace;
             let keep = if state.kind == Kind::Free { 1.0 } else { 1.0 - rate * rule.decay };
             let values = weight.edit().data.iter_mut().zip(&mut state.average.edit().data).zip(&update.data);
             vectorised!(for ((value, average), update) in values {
                 *value = keep * *value - rate * size * update;
                 *average += averaging * (*value - *average);
             });
-        });
+        };
+        if self.parallel {
+            self.states.par_iter_mut().zip(&mut weights.0).zip(gradients).for_each(step);
+        } else {
+            self.states.iter_mut().zip(&mut weights.0).zip(gradients).for_each(step);
+        }
         true
     }
 }
@@ -79,6 +89,27 @@ impl Optimiser {
 const TINY: f32 = 1e-18;
 
 impl State {
+    /// The direction to step against, and its multiplier.
+    fn update(&mut self, mut gradient: Matrix, clip: f32, rule: Rule) -> (Matrix, f32) {
+        self.steps += 1;
+        if rule.orthogonalise && self.kind == Kind::Hidden {
+            self.nesterov(&mut gradient, clip);
+            // This gives the update the size of Adam's.
+            let size = 0.25 * (gradient.rows.max(gradient.cols) as f32).sqrt();
+            return (orthogonalised(gradient), size);
+        }
+        let unbias = (1.0 - MEMORY.powi(self.steps)).sqrt() / (1.0 - MOMENTUM.powi(self.steps));
+        let Some(mut rotation) = self.rotation.take() else {
+            self.adam(&mut gradient, clip);
+            return (gradient, unbias);
+        };
+        gradient.scale(clip);
+        rotation.follow(&gradient, self.steps, &mut self.mean, &mut self.square);
+        let mut rotated = rotation.rotate(gradient);
+        self.adam(&mut rotated, 1.0);
+        (self.rotation.insert(rotation).restore(rotated), unbias)
+    }
+
     fn adam(&mut self, gradient: &mut Matrix, clip: f32) {
         let entries = gradient.data.iter_mut().zip(&mut self.mean.data).zip(&mut self.square.data);
         vectorised!(for ((entry, mean), square) in entries {
