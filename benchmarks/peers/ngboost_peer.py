@@ -17,9 +17,9 @@ def fit_and_score(train: pd.DataFrame, test: pd.DataFrame, target: str) -> dict[
     """Text columns become indicators, and a blank takes the training median."""
     x = pd.get_dummies(train.drop(columns=target), dtype=float)
     asked = pd.get_dummies(test.drop(columns=target), dtype=float).reindex(columns=x.columns, fill_value=0.0)
-    began = time.perf_counter()
+    began = time.perf_counter(), time.process_time()
     model = NGBRegressor(verbose=False, random_state=0).fit(x.fillna(x.median()).to_numpy(), train[target].to_numpy())
-    seconds = time.perf_counter() - began
+    seconds, cpu_seconds = time.perf_counter() - began[0], time.process_time() - began[1]
     predicted = model.pred_dist(asked.fillna(x.median()).to_numpy())
     errors = test[target].to_numpy() - predicted.loc
     z = errors / predicted.scale
@@ -29,6 +29,7 @@ def fit_and_score(train: pd.DataFrame, test: pd.DataFrame, target: str) -> dict[
         "crps": float(np.mean(predicted.scale * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5))),
         "coverage_90": float(np.mean(np.abs(z) <= norm.ppf(0.95))),
         "seconds": seconds,
+        "cpu_seconds": cpu_seconds,
     }
 
 

@@ -10,6 +10,8 @@ use crate::{Axis, Cells, Result, Table};
 const MOST_LEVELS: usize = 32;
 /// The spellings of a flag, false before true. A column is taken for one only if it uses the first two pairs.
 const FLAGS: [&str; 10] = ["false", "true", "no", "yes", "f", "t", "n", "y", "0", "1"];
+/// The lengths of a day, a week and a year, in days.
+const CYCLES: [f64; 3] = [1.0, 7.0, 365.2425];
 
 /// How one column becomes one or more columns of numbers. Blanks become NaN.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub enum Feature {
     Category { name: String, levels: Vec<String> },
     /// One column with each level's place among `levels`, which ascend. A new level comes after the last.
     Coded { name: String, levels: Vec<String> },
+    /// A time, and how far it lies through each of some cycles, whose lengths are in days.
+    Calendar { axis: Axis, cycles: Vec<f64> },
 }
 
 impl Feature {
@@ -34,11 +38,18 @@ impl Feature {
         })
     }
 
-    /// Like [`Feature::infer`], for a model that takes categories of any size as codes.
+    /// Like [`Feature::infer`], for a model that takes categories of any size as codes, and knows no calendar.
     pub fn for_table(table: &Table, name: &str) -> Result<Self> {
-        Self::decide(table, name, |name, levels| Self::Coded {
+        let coded = |name, levels: Vec<(String, usize)>| Self::Coded {
             name,
             levels: levels.into_iter().map(|level| level.0).collect(),
+        };
+        Ok(match Self::decide(table, name, coded)? {
+            Self::Quantity(axis) if axis.is_time() => match cycles_shown(axis.encode(table)?) {
+                cycles if cycles.is_empty() => Self::Quantity(axis),
+                cycles => Self::Calendar { axis, cycles },
+            },
+            feature => feature,
         })
     }
 
@@ -64,6 +75,7 @@ impl Feature {
     pub fn name(&self) -> &str {
         match self {
             Self::Quantity(Axis { name, .. })
+            | Self::Calendar { axis: Axis { name, .. }, .. }
             | Self::Flag { name }
             | Self::Category { name, .. }
             | Self::Coded { name, .. } => name,
@@ -72,7 +84,11 @@ impl Feature {
 
     /// How many columns of numbers it becomes.
     pub fn width(&self) -> usize {
-        if let Self::Category { levels, .. } = self { levels.len() } else { 1 }
+        match self {
+            Self::Category { levels, .. } => levels.len(),
+            Self::Calendar { cycles, .. } => 1 + cycles.len(),
+            _ => 1,
+        }
     }
 
     /// Whether an encoded value stands for a level that the feature was not made from.
@@ -86,6 +102,12 @@ impl Feature {
         let found = levels(table, column);
         match self {
             Self::Quantity(axis) => Ok(vec![axis.encode(table)?]),
+            Self::Calendar { axis, cycles } => {
+                let days = axis.encode(table)?;
+                let phase = |day: f64, cycle: f64| (axis.decode(day).round() / 86_400.0).rem_euclid(cycle) / cycle;
+                let phases = cycles.iter().map(|&cycle| days.iter().map(|&day| phase(day, cycle)).collect());
+                Ok([days.clone()].into_iter().chain(phases).collect())
+            }
             Self::Flag { .. } => {
                 let read = |(row, level): (usize, Option<String>)| {
                     let Some(level) = level else { return Ok(f64::NAN) };
@@ -112,6 +134,15 @@ impl Feature {
             }
         }
     }
+}
+
+/// The cycles that these times run through more than once, and are fine enough to see inside.
+fn cycles_shown(mut days: Vec<f64>) -> Vec<f64> {
+    days.retain(|day| !day.is_nan());
+    days.sort_unstable_by(f64::total_cmp);
+    let gaps = days.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
+    let (least, span) = gaps.fold((f64::MAX, 0.0), |(least, span), gap| (gap.min(least), span + gap));
+    CYCLES.into_iter().filter(|&cycle| least <= 0.5 * cycle && span >= 1.5 * cycle).collect()
 }
 
 /// Each row's text in lower case, or None for a blank.

@@ -60,6 +60,14 @@ impl Schema {
         self.covariates.iter().map(Feature::width).sum()
     }
 
+    /// Each covariate, with its columns among all the covariates'.
+    pub fn covariate_columns(&self) -> impl Iterator<Item = (&Feature, std::ops::Range<usize>)> {
+        self.covariates.iter().scan(0, |end, feature| {
+            *end += feature.width();
+            Some((feature, *end - feature.width()..*end))
+        })
+    }
+
     /// A table's inputs. A table without the group column is a single group.
     pub fn inputs(&self, table: &Table) -> Result<Inputs> {
         let positions = |axis: &Axis| {

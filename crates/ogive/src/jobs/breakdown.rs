@@ -99,10 +99,7 @@ pub fn importance(
     // Each column's name, and its place in x or in the covariates.
     let mut columns: Vec<_> =
         schema.x.iter().zip(0..).map(|(axis, at)| (axis.name.as_str(), at..at + 1, 0..0)).collect();
-    schema.covariates.iter().fold(0, |start, feature| {
-        columns.push((feature.name(), 0..0, start..start + feature.width()));
-        start + feature.width()
-    });
+    columns.extend(schema.covariate_columns().map(|(feature, place)| (feature.name(), 0..0, place)));
     monitor.begin("Shuffling columns", columns.len() * shuffles);
     let (log_likelihood, rmse) = fit_of(posterior, &data)?;
     let mut found = Vec::new();

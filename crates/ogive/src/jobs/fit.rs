@@ -3,6 +3,7 @@
 use ogive_data::{Feature, Roles, Schema};
 
 use super::intake::intake;
+use super::screening::screened;
 use crate::range::{Warp, Warps};
 use crate::tabular::LEAST_ROWS;
 use crate::{Error, Examples, FitOptions, Model, ModelKind, Monitor, Regressor, Result, StatedRange, Table};
@@ -60,10 +61,10 @@ impl TableColumns {
         }
         let table = &table.select(&rows);
         schema.covariates = self.features(table, monitor)?;
-        let is_coded = |&index: &usize| matches!(schema.covariates[index], Feature::Coded { .. });
+        let coded = schema.covariate_columns().filter(|(feature, _)| matches!(feature, Feature::Coded { .. }));
         let examples = Examples {
             data: schema.observations(table)?,
-            categories: (0..schema.covariates.len()).filter(is_coded).collect(),
+            categories: coded.map(|(_, place)| place.start).collect(),
             weights: self.weights.as_ref().map(|name| non_negative(table, name, None)).transpose()?,
             noise: self.noise.as_ref().map(|name| non_negative(table, name, Some(0.0))).transpose()?,
         };
@@ -90,57 +91,12 @@ impl TableColumns {
         Ok(chosen)
     }
 
+    /// The useful columns, in the order of their names, so that a file's own order changes nothing.
     fn features(&self, table: &Table, monitor: &dyn Monitor) -> Result<Vec<Feature>> {
-        let (mut features, [mut constant, mut identifiers, mut counters, mut blanks]) =
-            (Vec::new(), [const { Vec::new() }; 4]);
-        for column in self.candidates(table)? {
-            let feature = Feature::for_table(table, &table.columns()[column].name)?;
-            let (values, name) = (feature.encode(table)?.concat(), format!("'{}'", feature.name()));
-            let filled = values.iter().filter(|value| !value.is_nan()).count();
-            if filled == 0 || values.iter().all(|&value| value == values[0]) {
-                constant.push(name);
-            } else if matches!(&feature, Feature::Coded { levels, .. } if 20 * levels.len() > 19 * filled && filled > 2)
-            {
-                identifiers.push(name);
-            } else {
-                if filled < values.len() {
-                    blanks.push(name);
-                } else if matches!(&feature, Feature::Quantity(axis) if !axis.is_time()) && counts_rows(&values) {
-                    counters.push(name);
-                }
-                features.push(feature);
-            }
-        }
-        let notes = [
-            (constant, "Left out, as constant or empty", ""),
-            (identifiers, "Left out, as identifiers", ""),
-            (
-                counters,
-                "Kept, but it only counts the rows",
-                " If their order means nothing, leave it out with --ignore.",
-            ),
-            (blanks, "Rows with blanks are kept. There are blanks in", ""),
-        ];
-        for (names, finding, advice) in notes.iter().filter(|note| !note.0.is_empty()) {
-            let more = if names.len() > NAMES_SHOWN {
-                format!(" and {} more", names.len() - NAMES_SHOWN)
-            } else {
-                String::new()
-            };
-            monitor.note(&format!("{finding}: {}{more}.{advice}", names[..names.len().min(NAMES_SHOWN)].join(", ")));
-        }
+        let mut features = screened(table, &self.candidates(table)?, monitor)?;
+        features.sort_by_cached_key(|feature| feature.name().trim().to_lowercase());
         Ok(features)
     }
-}
-
-const NAMES_SHOWN: usize = 10;
-
-/// Whether the values are distinct whole numbers that nearly fill their range, in any order.
-fn counts_rows(values: &[f64]) -> bool {
-    let mut sorted = values.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let is_dense = sorted[sorted.len() - 1] - sorted[0] < 1.25 * sorted.len() as f64;
-    sorted.len() >= 10 && is_dense && sorted.windows(2).all(|pair| pair[0].fract() == 0.0 && pair[1] > pair[0])
 }
 
 /// A column with nothing below zero. A blank is an error unless it has a meaning.

@@ -11,6 +11,7 @@ mod info;
 mod intake;
 mod predict;
 mod sample;
+mod screening;
 mod simulate;
 mod splits;
 mod train;

@@ -81,8 +81,8 @@ pub fn predict(
 
 /// Says what a table model had to guess. The notes hold no counts, so that each batch gives the same ones.
 fn caution(schema: &Schema, inputs: &Inputs, far: &[bool], monitor: &dyn Monitor) {
-    for (feature, values) in schema.covariates.iter().zip(inputs.covariates.columns()) {
-        if values.iter().any(|&code| feature.is_new_level(code)) {
+    for (feature, place) in schema.covariate_columns() {
+        if inputs.covariates.slice(ndarray::s![.., place]).iter().any(|&code| feature.is_new_level(code)) {
             monitor.note(&format!("'{}' has values that training never saw.", feature.name()));
         }
     }

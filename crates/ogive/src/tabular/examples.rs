@@ -1,5 +1,9 @@
 //! What a table model learns from.
 
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
 use super::LEAST_ROWS;
 use crate::process::Widths;
 use crate::{Error, Inputs, Monitor, Observations, Result};
@@ -92,7 +96,17 @@ impl Examples {
                 rows.len()
             )));
         }
-        let mut usable = self.select(&rows);
+        // In an order of their own, so that the order of a file changes nothing.
+        let key = |row: usize| {
+            let features = (0..self.features()).map(move |index| feature(&self.data.inputs, row, index));
+            features.chain(self.weights.iter().chain(&self.noise).map(move |values| values[row]))
+        };
+        let mut sorted: Vec<(f64, usize)> = rows.iter().map(|&row| (self.data.y[[row, 0]], row)).collect();
+        sorted.par_sort_unstable_by(|a, b| {
+            let mut orders = [(a.0, b.0)].into_iter().chain(key(a.1).zip(key(b.1))).map(|(a, b)| a.total_cmp(&b));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        });
+        let mut usable = self.select(&sorted.into_iter().map(|(_, row)| row).collect::<Vec<_>>());
         usable.weights =
             usable.weights.filter(|weights| weights.iter().any(|&weight| weight != weights[0])).map(|weights| {
                 let mean = crate::statistics::mean(weights.iter().copied());

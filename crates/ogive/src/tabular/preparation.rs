@@ -9,7 +9,7 @@ use super::examples::{Examples, MOST_CODES, feature};
 use super::novelty::{FAR, ramp};
 use crate::ops::Matrix;
 use crate::random::{Random, Stream};
-use crate::statistics::{Scale, quantile, squash};
+use crate::statistics::{Scale, quantile, spread_out, squash};
 use crate::{Error, Inputs, Result};
 
 /// Past this many inputs, the first layers of an ensemble no longer fit in memory.
@@ -38,13 +38,17 @@ struct Column {
     coding: Coding,
     /// The doubt that a blank brings, unless blanks were common. It adds back the variance that the feature explains.
     blank_doubt: f32,
+    /// From 0 to 1. Going beyond the range of a feature that explains little, such as a row's number, matters less.
+    relevance: f32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Coding {
     /// A blank takes the centre. If training had blanks, a second input marks them.
-    Number { scale: Scale, range: (f64, f64), marks_blanks: bool },
+    ///
+    /// The scale applies to exact differences from `origin`, so that a large offset changes nothing.
+    Number { origin: f64, scale: Scale, range: (f64, f64), marks_blanks: bool },
     /// Blank is level 0, and each code is the level above it.
     Category { levels: Levels, indicated: Vec<usize>, has_effects: bool, expects_new: bool },
 }
@@ -83,10 +87,11 @@ impl Levels {
         [2.0 * sum / (rows + SHRINKAGE), 2.0 * rows / (rows + SHRINKAGE) - 1.0]
     }
 
-    /// The share of a unit variance that lies between the levels.
+    /// The share of a unit variance that lies between the levels, less what chance puts there.
     fn explained(&self) -> f32 {
         let rows: f32 = self.0.iter().map(|level| level.0).sum();
-        (self.0.iter().map(|(count, sum)| sum * sum / (count + SHRINKAGE)).sum::<f32>() / rows).min(1.0)
+        (self.0.iter().map(|(count, sum)| (sum * sum - count) / (count + SHRINKAGE)).sum::<f32>() / rows)
+            .clamp(0.0, 1.0)
     }
 }
 
@@ -95,8 +100,13 @@ impl Coding {
     fn number(values: &[f64]) -> Self {
         let [least, low, high, most] = [0.0, 0.01, 0.99, 1.0].map(|level| quantile(values.iter().copied(), level));
         let (low, high) = if low < high { (low, high) } else { (least, most) };
-        let scale = Scale::of(values.iter().map(|value| value.clamp(low, high)));
-        Self::Number { scale, range: (least, most), marks_blanks: values.iter().any(|value| value.is_nan()) }
+        let scale = Scale::of(values.iter().map(|value| value.clamp(low, high) - low));
+        Self::Number {
+            origin: low,
+            scale,
+            range: (least, most),
+            marks_blanks: values.iter().any(|value| value.is_nan()),
+        }
     }
 
     fn category(levels: Levels, rows: usize) -> Self {
@@ -118,13 +128,15 @@ impl Coding {
     }
 
     /// Appends a value's inputs, and returns its doubt.
-    fn encode(&self, value: f64, out: &mut Vec<f32>) -> f32 {
+    fn encode(&self, value: f64, relevance: f32, out: &mut Vec<f32>) -> f32 {
         match self {
-            Self::Number { scale, range: (least, most), marks_blanks } => {
-                out.push(if value.is_nan() { 0.0 } else { squash(scale.standardise(value).clamp(-1e9, 1e9)) });
+            Self::Number { origin, scale, range: (least, most), marks_blanks } => {
+                let nearest = value.max(*least).min(*most);
+                let input = scale.standardise(nearest - origin + f64::from(relevance) * (value - nearest));
+                out.push(if value.is_nan() { 0.0 } else { squash(input.clamp(-1e9, 1e9)) });
                 out.extend(marks_blanks.then_some(2.0 * f32::from(value.is_nan())));
-                let beyond = (least - value).max(value - most);
-                if beyond > 0.0 { ramp((beyond / (most - least)) as f32, 0.15, 0.6) } else { 0.0 }
+                let beyond = ((value - nearest).abs() / (most - least)) as f32;
+                if beyond > 0.0 { ramp(beyond, 1.0, 2.5).max(relevance * ramp(beyond, 0.15, 0.6)) } else { 0.0 }
             }
             Self::Category { levels, indicated, has_effects, expects_new } => {
                 let level = level_of(value);
@@ -150,11 +162,13 @@ impl Column {
             let levels = count(&level_of);
             (levels.explained(), Coding::category(levels, y.len()))
         } else {
-            let edges = [0.2, 0.4, 0.6, 0.8].map(|level| quantile(values.iter().copied(), level));
+            let some = spread_out(values.len(), 1000).map(|row| values[row]);
+            let edges = [1, 2, 3, 4, 5, 6, 7].map(|eighth| quantile(some.clone(), f64::from(eighth) / 8.0));
             (count(&|value| edges.partition_point(|&edge| edge < value)).explained(), Coding::number(&values))
         };
         let is_common = values.iter().filter(|value| value.is_nan()).count() >= ENOUGH_BLANKS;
-        Some(Self { feature, coding, blank_doubt: if is_common { 0.0 } else { 0.5 * explained.max(0.02) } })
+        let blank_doubt = if is_common { 0.0 } else { 0.5 * explained.max(0.02) };
+        Some(Self { feature, coding, blank_doubt, relevance: explained })
     }
 }
 
@@ -162,7 +176,11 @@ impl Preparation {
     /// Learns the codings, and gives the training rows' inputs. `y` is standardised.
     pub fn fit(examples: &Examples, y: &[f32], seed: u64) -> Result<(Self, Matrix)> {
         let columns = (0..examples.features()).into_par_iter().filter_map(|feature| Column::fit(examples, feature, y));
-        let preparation = Self(columns.collect());
+        let mut preparation = Self(columns.collect());
+        let most = preparation.0.iter().map(|column| column.relevance).fold(0.0, f32::max);
+        for column in &mut preparation.0 {
+            column.relevance = (4.0 * (column.relevance + 1e-6) / (most + 1e-6)).min(1.0);
+        }
         if preparation.width() > MOST_INPUTS {
             let width = preparation.width();
             return Err(Error::Unsuitable(format!(
@@ -203,7 +221,8 @@ impl Preparation {
         let encode = |(at, row): (usize, usize)| {
             let doubts = self.0.iter().map(|column| {
                 let value = feature(inputs, row, column.feature);
-                column.coding.encode(value, &mut data) + if value.is_nan() { column.blank_doubt } else { 0.0 }
+                column.coding.encode(value, column.relevance, &mut data)
+                    + if value.is_nan() { column.blank_doubt } else { 0.0 }
             });
             let doubt = doubts.sum::<f32>().min(1.0);
             data.resize((at + 1) * width, 0.0);
@@ -226,9 +245,11 @@ impl Preparation {
 
     /// The first feature's value, from the first input. None if that input is no number.
     pub fn restore_first(&self, input: f32) -> Option<f64> {
-        let Column { feature: 0, coding: Coding::Number { scale, .. }, .. } = self.0.first()? else { return None };
+        let Column { feature: 0, coding: Coding::Number { origin, scale, .. }, .. } = self.0.first()? else {
+            return None;
+        };
         // The inverse of `squash`.
         let input = f64::from(input).clamp(-7.9, 7.9);
-        Some(scale.restore(input / (1.0 - input * input / 64.0).sqrt()))
+        Some(origin + scale.restore(input / (1.0 - input * input / 64.0).sqrt()))
     }
 }

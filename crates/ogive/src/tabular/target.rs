@@ -28,7 +28,9 @@ pub(super) fn standardised(y: &[f64], monitor: &dyn Monitor) -> (Scale, Vec<f32>
             y.len() - sorted.len()
         ));
     }
-    let tamed = y.iter().map(|y| y.clamp(least, most));
+    // Differences from one of the values are exact, so that a large offset changes nothing.
+    let tamed = y.iter().map(|y| y.clamp(least, most) - least);
     let scale = Scale::of(tamed.clone());
-    (scale, tamed.map(|y| scale.standardise(y) as f32).collect())
+    let own = if least < most { Scale { centre: least + scale.centre, ..scale } } else { Scale::of([least]) };
+    (own, tamed.map(|y| scale.standardise(y) as f32).collect())
 }

@@ -1,0 +1,39 @@
+"""The default model beside NGBoost, on the standard splits of the nine UCI sets.
+
+    python benchmarks/tables/uci.py DATA RESULTS
+
+DATA/uci holds NAME.csv and NAME.test-rows.txt. NGBoost's scores are kept in the folder RESULTS. It is slow, so it
+runs on the first splits of the large sets, and the columns beside it use those splits alone.
+"""
+
+import argparse
+from pathlib import Path
+
+import pandas as pd
+from common import UCI, heading, ngboost, ogive, row, test_rows
+
+NGBOOST_SPLITS = {"kin8nm": 3, "naval": 3, "power": 3, "protein": 1}
+
+
+def main(data: Path, results: Path, names: list[str]) -> None:
+    shared = ["Splits with NGBoost", "RMSE", "NGBoost's", "CRPS", "NGBoost's", "NGBoost's coverage"]
+    print(heading(["Set", "Splits", "Log-likelihood", "RMSE", "CRPS", "Coverage", *shared]))
+    for name in names:
+        table, splits = data / f"{name}.csv", data / f"{name}.test-rows.txt"
+        (ours,) = ogive("compare", table, "--y", "y", "--models", "sip", "--test-rows", splits)["models"]
+        theirs = pd.DataFrame(ngboost(table, test_rows(data, name)[: NGBOOST_SPLITS.get(name)], results / "ngboost"))
+        beside = pd.DataFrame(ours["splits"][: len(theirs)])
+        likelihood = "{mean:.3f} ± {standard_error:.3f}".format(**ours["log_likelihood"])
+        means = [ours[score]["mean"] for score in ("rmse", "crps", "coverage_90")]
+        pairs = [float(side[score].mean()) for score in ("rmse", "crps") for side in (beside, theirs)]
+        coverage = float(theirs["coverage_90"].mean())
+        print(row(name, len(ours["splits"]), likelihood, *means, len(theirs), *pairs, coverage), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--sets", nargs="+", default=UCI, choices=UCI)
+    args = parser.parse_args()
+    main(args.data / "uci", args.results, args.sets)
