@@ -60,18 +60,6 @@ pub fn lanes(mut value: impl FnMut(usize) -> f32) -> [f32; 16] {
     vector
 }
 
-/// Appends a short row, without the cost of a call to copy it.
-#[inline(always)]
-pub fn append(to: &mut Vec<f32>, from: &[f32]) {
-    let (vectors, rest) = from.as_chunks::<16>();
-    for vector in vectors {
-        to.extend_from_slice(vector);
-    }
-    for &value in rest {
-        to.push(value);
-    }
-}
-
 /// to += scale * from. Rows are short, so the loop is in whole vectors with no further unrolling.
 #[inline(always)]
 pub fn add_scaled(to: &mut [f32], scale: f32, from: &[f32]) {

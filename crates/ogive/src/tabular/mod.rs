@@ -238,10 +238,11 @@ impl Process for Regressor {
         };
         self.widths.check(context)?;
         let context = context.select(&context.observed_rows(0));
-        let x = self.preparation.apply(&context.inputs, 0..context.inputs.rows()).x;
+        let preparation = self.preparation.covering(&context.inputs);
+        let x = preparation.apply(&context.inputs, 0..context.inputs.rows()).x;
         let y: Vec<f32> = context.y.iter().map(|&y| self.target.standardise(y) as f32).collect();
         let (exact, all) = exact.extended(&x, &y)?;
-        let (preparation, novelty) = (self.preparation.covering(&context.inputs), Novelty::fit(&all));
+        let novelty = Novelty::fit(&all);
         Ok(Box::new(Self { preparation, novelty, engine: Engine::Exact(exact), ..*self }))
     }
 }

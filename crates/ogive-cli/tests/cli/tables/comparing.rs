@@ -1,6 +1,6 @@
 //! `compare`.
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn its_scores_are_those_of_fit_and_evaluate() {
@@ -20,14 +20,14 @@ fn its_scores_are_those_of_fit_and_evaluate() {
 #[test]
 fn a_model_that_fails_is_reported_and_the_others_go_on() {
     let folder = Folder::new();
-    folder.write("long.csv", &plane(40_000));
+    folder.write("long.csv", plane(40_000));
     folder.write("rows.txt", "0 1 2\n3 4 5\n");
     let report =
         folder.run(&format!("compare long.csv --y y --models gp,vi --test-rows rows.txt --plot ranks.svg {BRIEF}"));
     assert!(
-        report.text.contains("gp failed: an exact GP takes at most") && report.text.contains('±'),
+        report.stdout.contains("gp failed: an exact GP takes at most") && report.stdout.contains('±'),
         "{}",
-        report.text
+        report.stdout
     );
     assert!(std::fs::read_to_string(folder.path("ranks.svg")).unwrap().contains("Mean rank"));
 }
@@ -35,9 +35,9 @@ fn a_model_that_fails_is_reported_and_the_others_go_on() {
 #[test]
 fn whole_groups_or_later_rows_can_be_held_out() {
     let folder = Folder::new();
-    let text = table("visit,patient,x,y", 48, |at, dice| {
+    let text = table("visit,patient,x,y", 48, |at, random| {
         let patient = (at / 4) as f64;
-        format!("{at},p{patient},{},{}", dice.uniform(), (7.0 * patient).sin() + 0.01 * dice.normal())
+        format!("{at},p{patient},{},{}", random.uniform(), (7.0 * patient).sin() + 0.01 * random.normal())
     });
     folder.write("visits.csv", &text);
     let rmse = |options: &str| {
@@ -51,7 +51,7 @@ fn whole_groups_or_later_rows_can_be_held_out() {
 #[test]
 fn wrong_names_and_split_files_are_explained() {
     let folder = Folder::new();
-    folder.write("all.csv", &plane(60));
+    folder.write("all.csv", plane(60));
     folder.refuses("compare all.csv --y y --models sip,forest", 2, &["forest", "sip-bnn", "aadm"]);
     folder.refuses("fit all.csv --y y --model forest -o model", 2, &["forest", "sip-bnn", "aadm"]);
     folder.refuses("compare all.csv --y y --models gp --folds 1", 2, &["--folds"]);

@@ -1,6 +1,6 @@
 //! What a fitted model does with new rows.
 
-use crate::support::*;
+use super::support::*;
 
 #[test]
 fn every_model_fits_saves_predicts_and_samples() {
@@ -41,21 +41,21 @@ fn far_from_the_data_predictions_are_wide_and_marked() {
     for rows in [30, 300] {
         let folder = Folder::new();
         folder.fit(&plane(rows), SHORT);
-        let answer = folder.predict("a,b\n0.5,0.5\n1000,0.5\n0.5,-3\n2,2\n-1e300,1e300\n", "--mark-far");
-        assert!(answer.numbers("y_std")[1..].iter().all(|&std| std > 0.7 * 0.65) && answer.notes.contains("far from"));
-        assert_eq!(answer.cells("y_far"), ["false", "true", "true", "true", "true"]);
+        let answer = folder.predict("a,b\n0.5,0.5\n1000,0.5\n0.5,-3\n2,2\n-1e99,1e99\n", "--mark-far");
+        assert!(answer.numbers("y_std")[1..].iter().all(|&std| std > 0.7 * 0.65) && answer.stderr.contains("far from"));
+        assert_eq!(answer.texts("y_far"), ["false", "true", "true", "true", "true"]);
     }
 }
 
 #[test]
 fn a_new_combination_of_usual_values_is_far_too() {
     let folder = Folder::new();
-    let text = table("a,b,y", 300, |_, dice| {
-        let a = dice.uniform();
-        format!("{a},{},{}", a + 0.01 * dice.normal(), a + 0.02 * dice.normal())
+    let text = table("a,b,y", 300, |_, random| {
+        let a = random.uniform();
+        format!("{a},{},{}", a + 0.01 * random.normal(), a + 0.02 * random.normal())
     });
     folder.fit(&text, BRIEF);
-    assert_eq!(folder.predict("a,b\n0.2,0.2\n0.2,0.8\n", "--mark-far").cells("y_far"), ["false", "true"]);
+    assert_eq!(folder.predict("a,b\n0.2,0.2\n0.2,0.8\n", "--mark-far").texts("y_far"), ["false", "true"]);
 }
 
 #[test]

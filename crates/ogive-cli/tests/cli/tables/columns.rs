@@ -1,6 +1,6 @@
 //! Columns as people keep them.
 
-use crate::support::*;
+use super::support::*;
 
 const ASKED: &str = "a,b\n0.2,0.7\n0.9,0.4\n";
 
@@ -89,31 +89,31 @@ fn a_blank_that_training_never_had_widens_the_prediction() {
     let answer = folder.predict("a,b\n,0.5\n", "");
     // Without a, y has a standard deviation of 0.59.
     assert_within(answer.numbers("y_std")[0], 0.45, 0.8);
-    assert!(answer.notes.contains("blanks"));
+    assert!(answer.stderr.contains("blanks"));
 }
 
 #[test]
 fn categories_and_flags_fit_directly_and_a_new_level_brings_doubt() {
     let (folder, colours) = (Folder::new(), ["red", "blue", ""]);
-    let text = table("colour,on,y", 300, |at, dice| {
-        let y = 4.0 * (at % 3) as f64 - (at % 2) as f64 + 0.1 * dice.normal();
+    let text = table("colour,on,y", 300, |at, random| {
+        let y = 4.0 * (at % 3) as f64 - (at % 2) as f64 + 0.1 * random.normal();
         format!("{},{},{y}", colours[at % 3], ["no", "yes"][at % 2])
     });
     folder.fit(&text, SHORT);
     let answer = folder.predict("colour,on\nred,no\nBlue,true\n,no\ngreen,no\n", "--mark-far");
     assert_near(&answer.numbers("y_mean")[..3], &[0.0, 3.0, 8.0], 0.1);
     assert!(
-        answer.numbers("y_std")[3] > 0.7 * 3.3 && answer.notes.contains("'colour' has values that training never saw")
+        answer.numbers("y_std")[3] > 0.7 * 3.3 && answer.stderr.contains("'colour' has values that training never saw")
     );
-    assert_eq!(answer.cells("y_far"), ["false", "false", "false", "true"]);
+    assert_eq!(answer.texts("y_far"), ["false", "false", "false", "true"]);
 }
 
 #[test]
 fn thousands_of_levels_each_get_their_effect() {
     let shops = |rows| {
-        table("shop,y", rows, |_, dice| {
-            let shop = dice.below(2000);
-            format!("s{shop},{}", (shop as f64).sin() + 0.2 * dice.normal())
+        table("shop,y", rows, |_, random| {
+            let shop = (2000.0 * random.uniform()) as usize;
+            format!("s{shop},{}", (shop as f64).sin() + 0.2 * random.normal())
         })
     };
     let folder = Folder::new();
@@ -125,9 +125,9 @@ fn thousands_of_levels_each_get_their_effect() {
 #[test]
 fn a_date_brings_its_day_of_the_week() {
     // 1 January 2024 was a Monday.
-    let text = table("day,y", 112, |at, dice| {
+    let text = table("day,y", 112, |at, random| {
         let weekday = ([0, 31, 60, 91][at / 28] + at % 28) % 7;
-        format!("2024-{:02}-{:02},{}", at / 28 + 1, at % 28 + 1, f64::from(weekday >= 5) + 0.05 * dice.normal())
+        format!("2024-{:02}-{:02},{}", at / 28 + 1, at % 28 + 1, f64::from(weekday >= 5) + 0.05 * random.normal())
     });
     let folder = Folder::new();
     folder.fit(&text, SHORT);
@@ -141,8 +141,9 @@ fn a_date_brings_its_day_of_the_week() {
 #[test]
 fn many_columns_of_noise_bring_no_false_certainty() {
     let header = (0..500).fold("y".to_owned(), |header, at| format!("{header},x{at}"));
-    let noise =
-        |rows| table(&header, rows, |_, dice| Vec::from_iter((0..=500).map(|_| dice.normal().to_string())).join(","));
+    let noise = |rows| {
+        table(&header, rows, |_, random| Vec::from_iter((0..=500).map(|_| random.normal().to_string())).join(","))
+    };
     for rows in [20, 80] {
         let folder = Folder::new();
         folder.fit(&noise(rows), "--steps 100");
@@ -167,11 +168,11 @@ fn bad_tables_are_refused_and_leave_no_model() {
         folder.write("bad.csv", &text);
         folder.refuses("fit bad.csv --y y -o model", 1, words);
     }
-    folder.write("good.csv", &plane(60));
+    folder.write("good.csv", plane(60));
     folder.refuses("fit good.csv --y y -o model --alpha 2", 2, &["--alpha", "0 to 1"]);
     folder.refuses("fit good.csv --y y -o model --model vi --inducing 5", 2, &["--inducing", "vi"]);
     folder.refuses("fit good.csv --y y -o model --x a,y", 2, &["'y'", "twice"]);
-    folder.write("long.csv", &plane(120_000));
+    folder.write("long.csv", plane(120_000));
     folder.refuses("fit long.csv --y y -o model --model gp", 1, &["120000", "--model sip"]);
     assert!(!folder.path("model").exists());
 }
