@@ -8,6 +8,10 @@ pub const MOST_CELLS: u64 = 200_000_000;
 pub const MOST_BYTES: u64 = 4 << 30;
 /// The most bytes in one row of a text file.
 pub const MOST_ROW_BYTES: usize = 16 << 20;
+/// The most pixels in one picture.
+pub const MOST_PIXELS: usize = 200_000_000;
+/// The most values in a set of pictures, counting each band of each pixel.
+pub const MOST_PICTURE_VALUES: usize = 2_000_000_000;
 
 /// Fails with the limit that a table of this size passes.
 pub(crate) fn check(rows: u64, columns: usize, bytes: u64) -> Result<(), String> {

@@ -30,7 +30,7 @@ pub use fill::{GapMethod, GapModel, GapOptions, Holdout};
 pub use implicit::{Divergence, FitOptions, ImplicitPrior, TableModel, TablePreset};
 pub use model::{Model, ModelKind};
 pub use monitor::{Monitor, Silent};
-pub use neural::{NeuralModel, NeuralProcess, Prior, Task, TrainOptions};
+pub use neural::{ImageProcess, NeuralModel, NeuralProcess, Prior, Task, TrainOptions};
 pub use ogive_data as data;
 pub use ogive_data::{Groups, Inputs, Observations, Table};
 pub use predictive::*;

@@ -10,7 +10,8 @@ use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
 use crate::range::Warps;
 use crate::{
-    Error, GapModel, Monitor, NeuralProcess, Posterior, Process, Range, Regressor, Result, StatedRange, Table,
+    Error, GapModel, ImageProcess, Monitor, NeuralProcess, Posterior, Process, Range, Regressor, Result, StatedRange,
+    Table,
 };
 
 /// A trained model with the names and encodings of its columns.
@@ -34,6 +35,8 @@ pub enum ModelKind {
     Neural(Box<NeuralProcess>),
     /// Made by `fit`.
     Table(Box<Regressor>),
+    /// Made by `train --images`.
+    Images(Box<ImageProcess>),
 }
 
 impl Model {
@@ -88,6 +91,16 @@ impl Model {
         &self.kind
     }
 
+    /// The part that works on pictures, if this is a model of them.
+    pub fn for_images(&self) -> Result<&ImageProcess> {
+        let ModelKind::Images(process) = &self.kind else {
+            return Err(Error::Unsuitable(
+                "this model predicts the rows of a table, not pictures. Use one from `ogive train --images`".into(),
+            ));
+        };
+        Ok(process)
+    }
+
     /// Reads a model file, and checks all of it.
     pub fn load(path: &Path) -> Result<Self> {
         model_file::load(path)
@@ -120,6 +133,9 @@ impl Model {
             ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
             ModelKind::Table(regressor) if context.is_none() => Ok(regressor.clone()),
             ModelKind::Table(regressor) => regressor.condition(&self.context(context, &crate::Silent)?),
+            ModelKind::Images(_) => Err(Error::Unsuitable(
+                "this model predicts pictures, not tables. Use it with inpaint, upscale or evaluate --images".into(),
+            )),
         }
     }
 
@@ -155,6 +171,7 @@ impl Stored for Model {
             ModelKind::Gaps(process) => process.store(arrays),
             ModelKind::Neural(process) => process.store(arrays),
             ModelKind::Table(regressor) => regressor.store(arrays),
+            ModelKind::Images(process) => process.store(arrays),
         }
     }
 
@@ -163,6 +180,7 @@ impl Stored for Model {
             ModelKind::Gaps(process) => process.restore(arrays).map(|()| process.widths())?,
             ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
             ModelKind::Table(regressor) => regressor.restore(arrays).map(|()| regressor.widths())?,
+            ModelKind::Images(process) => process.restore(arrays).map(|()| Widths { x: 0, covariates: 0, y: 0 })?,
         };
         ensure(self.warps.is_sound(), "range")?;
         ensure(widths == self.widths(), "list of columns")

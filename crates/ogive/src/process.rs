@@ -13,6 +13,12 @@ pub trait Posterior: Send + Sync {
     /// Whole functions at `targets`, as draws by rows by outputs.
     fn sample(&self, targets: &Inputs, draws: Draws) -> Result<Array3<f64>>;
 
+    /// Each output's distribution at each row, given also the values of the rows before it in a random order.
+    /// Their densities multiply to a joint one.
+    fn in_turn(&self, _data: &Observations, _seed: u64) -> Result<Vec<Predictive>> {
+        Err(Error::Unsuitable("--joint scores a neural process from `ogive train`, and this is not one".into()))
+    }
+
     /// Whether each row is unlike the rows that the model learnt from. None if the model cannot tell.
     fn far_from_data(&self, _targets: &Inputs) -> Result<Option<Vec<bool>>> {
         Ok(None)

@@ -1,7 +1,9 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use ogive::{Monitor, Prior, Result, jobs};
+use ogive::data::read_images;
+use ogive::jobs::{self, TaskOptions};
+use ogive::{Monitor, Prior, Result};
 use serde_json::json;
 
 use super::evidence::Evidence;
@@ -12,8 +14,8 @@ use crate::output::print_facts;
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("source").required(true),
-    override_usage = "ogive evaluate [OPTIONS] <MODEL> <DATA | --prior NAME>",
-    after_help = "Examples:\n  ogive evaluate price.ogive test.csv\n  ogive evaluate rbf.ogive --prior rbf --json"
+    override_usage = "ogive evaluate [OPTIONS] <MODEL> <DATA | --prior NAME | --images PATH>",
+    after_help = "Examples:\n  ogive evaluate price.ogive test.csv\n  ogive evaluate convcnp-rbf --prior rbf --json"
 )]
 pub struct Evaluate {
     #[command(flatten)]
@@ -24,9 +26,18 @@ pub struct Evaluate {
     /// Score on fresh tasks from this prior
     #[arg(long, value_name = "NAME", group = "source", conflicts_with_all = ["context", "plot"])]
     prior: Option<Prior>,
-    /// How many tasks to draw
-    #[arg(long, value_name = "N", default_value_t = 1000, conflicts_with = "data")]
-    tasks: usize,
+    /// Score on pictures, each with up to 30% of its pixels given: a folder or an IDX file
+    #[arg(long, value_name = "PATH", group = "source", conflicts_with_all = ["context", "plot"])]
+    images: Option<PathBuf>,
+    /// Resize each picture to a square of this many pixels
+    #[arg(long, value_name = "N", conflicts_with_all = ["data", "prior"])]
+    size: Option<usize>,
+    /// How many tasks to score [default: 1000 of a prior, or every picture]
+    #[arg(long, value_name = "N", conflicts_with = "data", value_parser = clap::value_parser!(u32).range(1..))]
+    tasks: Option<u32>,
+    /// Score a neural process's targets jointly, each given those before it
+    #[arg(long, conflicts_with = "importance")]
+    joint: bool,
     #[command(flatten)]
     evidence: Evidence,
     /// Print one JSON object
@@ -37,15 +48,24 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         let model = self.given.load()?;
-        let scores = match (&self.data, self.prior) {
+        let tasks = |default| self.tasks.map_or(default, |tasks| tasks as usize);
+        let options = |default| TaskOptions { tasks: tasks(default), joint: self.joint, seed: common.seed };
+        let scores = match (&self.data, &self.images) {
             (Some(path), _) => {
                 let posterior = self.given.posterior(&model, common, monitor)?;
-                self.evidence.gather(&model, &*posterior, path, common, monitor)?
+                self.evidence.gather(&model, &*posterior, path, self.joint, common, monitor)?
             }
-            (None, prior) => {
-                let prior = prior.expect("clap requires a source");
-                json!(jobs::evaluate_prior(&model, prior, self.tasks, common.seed, monitor)?)
+            (_, Some(path)) => {
+                model.for_images()?;
+                let images = read_images(path, self.size, tasks(usize::MAX))?;
+                json!(jobs::evaluate_images(&model, &images, options(images.len()), monitor)?)
             }
+            _ => json!(jobs::evaluate_prior(
+                &model,
+                self.prior.expect("clap requires a source"),
+                options(1000),
+                monitor
+            )?),
         };
         print_facts(&scores, self.json)
     }

@@ -27,12 +27,16 @@ impl Evidence {
         model: &Model,
         posterior: &dyn Posterior,
         path: &Path,
+        joint: bool,
         common: &Common,
         monitor: &dyn Monitor,
     ) -> Result<Value> {
         self.plot.check()?;
         let (schema, table) = (model.schema(), common.read(path)?);
-        let evaluation = jobs::evaluate(schema, posterior, &table)?;
+        let evaluation = match joint {
+            true => jobs::evaluate_jointly(schema, posterior, &table, common.seed)?,
+            false => jobs::evaluate(schema, posterior, &table)?,
+        };
         evaluation.cautions(schema, &table).iter().for_each(|caution| monitor.note(caution));
         let mut facts = json!(evaluation.scores);
         if let Some(column) = &self.by {

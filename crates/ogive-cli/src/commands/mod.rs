@@ -6,10 +6,12 @@ mod evidence;
 mod fill;
 mod fit;
 mod info;
+mod inpaint;
 mod predict;
 mod sample;
 mod simulate;
 mod train;
+mod upscale;
 
 use clap::Subcommand;
 use ogive::Result;
@@ -27,6 +29,8 @@ pub enum Command {
     Sample(sample::Sample),
     Evaluate(evaluate::Evaluate),
     Info(info::Info),
+    Inpaint(inpaint::Inpaint),
+    Upscale(upscale::Upscale),
     Simulate(simulate::Simulate),
 }
 
@@ -41,6 +45,8 @@ impl Command {
             Self::Sample(command) => command.run(common, terminal),
             Self::Evaluate(command) => command.run(common, terminal),
             Self::Info(command) => command.run(),
+            Self::Inpaint(command) => command.run(common, terminal),
+            Self::Upscale(command) => command.run(terminal),
             Self::Simulate(command) => command.run(common),
         }
     }

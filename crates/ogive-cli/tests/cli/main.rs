@@ -2,5 +2,7 @@
 
 mod harness;
 
+mod neural;
+mod pictures;
 mod places;
 mod tables;

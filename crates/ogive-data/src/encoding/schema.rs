@@ -20,7 +20,7 @@ pub struct Roles {
 }
 
 /// Roles with their encodings. A model file stores one, and matches columns by name.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Schema {
     /// Where each row lies.
     pub x: Vec<Axis>,

@@ -1,6 +1,6 @@
 //! Scoring a model on a table whose values it has not seen.
 
-use ogive_data::Schema;
+use ogive_data::{Observations, Schema};
 
 use crate::{Posterior, Predictive, Result, Scores, Table};
 
@@ -43,10 +43,25 @@ impl Evaluation {
 /// Scores every value of the table's outputs. Blanks are skipped.
 pub fn evaluate(schema: &Schema, posterior: &dyn Posterior, table: &Table) -> Result<Evaluation> {
     let data = schema.observations(table)?;
+    scored(schema, table, &data, |output, rows| posterior.predict(&data.select(rows).inputs, output))
+}
+
+/// Like [`evaluate`], but each value is also given those before it in a random order, as in coherent sampling.
+pub fn evaluate_jointly(schema: &Schema, posterior: &dyn Posterior, table: &Table, seed: u64) -> Result<Evaluation> {
+    let data = schema.observations(table)?;
+    let outputs = posterior.in_turn(&data, seed)?;
+    scored(schema, table, &data, |output, rows| Ok(outputs[output].select(rows.iter().copied())))
+}
+
+fn scored(
+    schema: &Schema,
+    table: &Table,
+    data: &Observations,
+    predict: impl Fn(usize, &[usize]) -> Result<Predictive>,
+) -> Result<Evaluation> {
     let rows: Vec<_> = (0..schema.y.len()).map(|output| data.observed_rows(output)).collect();
     let output = |output: usize| {
-        let known = data.select(&rows[output]);
-        Ok((posterior.predict(&known.inputs, output)?, known.y.column(output).to_vec()))
+        Ok((predict(output, &rows[output])?, rows[output].iter().map(|&row| data.y[[row, output]]).collect::<Vec<_>>()))
     };
     let outputs: Vec<_> = (0..schema.y.len()).map(output).collect::<Result<_>>()?;
     let scores = Scores::pooled(&outputs.iter().map(|(predictive, y)| predictive.score(y)).collect::<Vec<_>>());

@@ -19,12 +19,20 @@ pub fn info(model: &Model) -> Map<String, Value> {
             "cycles": process.periods().into_iter().map(|period| schema.x[0].describe(period)).collect::<Vec<_>>(),
         }),
         ModelKind::Neural(process) => json!({
-            "model": "convcnp",
+            "model": process.model(),
+            "components": process.components(),
             "parameters": process.parameter_count(),
             "resolution": distances(process.resolution()),
             "reach": distances(process.reach()),
         }),
         ModelKind::Table(regressor) => json!(regressor.summary()),
+        ModelKind::Images(process) => json!({
+            "model": process.model(),
+            "components": process.components(),
+            "parameters": process.parameter_count(),
+            "pictures": if process.colours() == 1 { "grey" } else { "colour" },
+            "reach": process.reach().map(|reach| format!("{reach} pixels")),
+        }),
     };
     let common = json!({
         "x": schema.x.iter().map(|axis| &axis.name).collect::<Vec<_>>(),

@@ -1,10 +1,10 @@
 //! Training a neural process into a model that knows its columns.
 
-use ogive_data::{Roles, Schema};
+use ogive_data::{Image, Roles, Schema};
 
 use super::intake::intake;
 use super::simulate;
-use crate::{Model, ModelKind, Monitor, NeuralProcess, Prior, Result, StatedRange, Table, TrainOptions};
+use crate::{ImageProcess, Model, ModelKind, Monitor, NeuralProcess, Prior, Result, StatedRange, Table, TrainOptions};
 
 /// Learns from the series or maps of a table.
 pub fn train(
@@ -25,4 +25,9 @@ pub fn train_on_prior(prior: Prior, options: &TrainOptions, monitor: &dyn Monito
     let roles = Roles { x: vec!["x".into()], y: vec!["y".into()], group: Some("task".into()), ..Roles::default() };
     let schema = Schema::infer(&simulate(prior, 1, 1, 0)?, &roles)?;
     Ok(Model::new(schema, ModelKind::Neural(NeuralProcess::train_on_prior(prior, options, monitor)?.into())))
+}
+
+/// Learns from pictures. The model reads no columns.
+pub fn train_on_images(images: &[Image], options: &TrainOptions, monitor: &dyn Monitor) -> Result<Model> {
+    Ok(Model::new(Schema::default(), ModelKind::Images(ImageProcess::train(images, options, monitor)?.into())))
 }

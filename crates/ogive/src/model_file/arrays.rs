@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use half::f16;
 use safetensors::Dtype;
 
 /// What is wrong with a model file.
@@ -26,6 +27,11 @@ impl Element for f64 {
     const TYPE: Dtype = Dtype::F64;
 }
 
+/// Rounds a value to half precision, if it is in range. Arrays of such values take half the room.
+pub fn shorten(value: &mut f32) {
+    *value = Some(f16::from_f32(*value).to_f32()).filter(|short| short.is_finite()).unwrap_or(*value);
+}
+
 pub(super) struct Array {
     pub dtype: Dtype,
     pub shape: Vec<usize>,
@@ -41,6 +47,24 @@ impl Arrays {
             name,
             Array { dtype: T::TYPE, shape: shape.to_vec(), bytes: bytemuck::cast_slice(values).to_vec() },
         );
+    }
+
+    /// In half precision, if that loses nothing.
+    pub fn put_weights(&mut self, name: String, shape: [usize; 2], values: &[f32]) {
+        if values.iter().any(|&value| f16::from_f32(value).to_f32() != value) {
+            return self.put(name, shape, values);
+        }
+        let bytes = values.iter().flat_map(|&value| f16::from_f32(value).to_le_bytes()).collect();
+        self.0.insert(name, Array { dtype: Dtype::F16, shape: shape.to_vec(), bytes });
+    }
+
+    /// Like [`Arrays::get`], in either precision.
+    pub fn get_weights(&self, name: &str, shape: [usize; 2]) -> Result<Vec<f32>, Damage> {
+        let short = self.0.get(name).filter(|array| array.dtype == Dtype::F16 && array.shape == shape);
+        let widen =
+            |array: &Array| array.bytes.as_chunks().0.iter().map(|&pair| f16::from_le_bytes(pair).to_f32()).collect();
+        let values = short.map(widen).filter(|values: &Vec<f32>| values.iter().all(|value| value.is_finite()));
+        values.map_or_else(|| self.get(name, shape), Ok)
     }
 
     /// An array, which must have this shape and be finite. Nothing larger than the file is allocated.

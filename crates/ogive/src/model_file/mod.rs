@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 use arrays::Array;
-pub(crate) use arrays::{Arrays, Damage, ensure};
+pub(crate) use arrays::{Arrays, Damage, ensure, shorten};
 
 /// Raise this when older releases could misread a new file, and keep reading the older versions.
 pub const FORMAT_VERSION: u32 = 1;

@@ -74,13 +74,13 @@ impl Layout {
 
     pub fn store(&self, weights: &Weights, prefix: &str, arrays: &mut Arrays) {
         for (spec, weight) in self.specs.iter().zip(&weights.0) {
-            arrays.put(format!("{prefix}.{}", spec.name), [spec.rows, spec.cols], &weight.data);
+            arrays.put_weights(format!("{prefix}.{}", spec.name), [spec.rows, spec.cols], &weight.data);
         }
     }
 
     pub fn restore(&self, prefix: &str, arrays: &Arrays) -> Result<Weights, Damage> {
         let read = |&Spec { ref name, rows, cols, .. }: &Spec| {
-            Ok(Matrix::new(rows, cols, arrays.get(&format!("{prefix}.{name}"), [rows, cols])?).into())
+            Ok(Matrix::new(rows, cols, arrays.get_weights(&format!("{prefix}.{name}"), [rows, cols])?).into())
         };
         self.specs.iter().map(read).collect::<Result<_, _>>().map(Weights)
     }

@@ -1,8 +1,10 @@
 //! What a network reads: the points of some tasks, in the model's own units.
 
+use std::ops::Range;
+
 use crate::ops::Matrix;
 
-/// Positions, each in one task. A task's points stand together.
+/// Positions, each in one task. Tasks ascend.
 #[derive(Clone, Debug)]
 pub(crate) struct Points {
     pub dims: usize,
@@ -17,6 +19,15 @@ impl Points {
 
     pub fn at(&self, point: usize) -> &[f64] {
         &self.x[point * self.dims..][..self.dims]
+    }
+
+    /// The number of the last task, plus one.
+    pub fn tasks(&self) -> u32 {
+        self.task.last().map_or(0, |last| last + 1)
+    }
+
+    pub fn of_task(&self, task: u32) -> Range<usize> {
+        self.task.partition_point(|&other| other < task)..self.task.partition_point(|&other| other <= task)
     }
 }
 
@@ -39,12 +50,22 @@ impl Set {
         self.values.rows += 1;
     }
 
+    /// Adds some of another set's points, in `task`.
+    pub fn extend(&mut self, task: u32, from: &Self, points: impl IntoIterator<Item = usize>) {
+        for at in points {
+            self.push(task, from.points.at(at).iter().copied(), from.values.row(at).iter().copied());
+        }
+    }
+
     pub fn select(&self, points: impl IntoIterator<Item = usize>) -> Self {
         let mut out = Self::new(self.points.dims, self.values.cols);
-        for at in points {
-            out.push(self.points.task[at], self.points.at(at).iter().copied(), self.values.row(at).iter().copied());
-        }
+        points.into_iter().for_each(|at| out.extend(self.points.task[at], self, [at]));
         out
+    }
+
+    /// The points with a value in one of the first `channels` channels.
+    pub fn observed(&self, channels: usize) -> impl Iterator<Item = usize> {
+        (0..self.points.len()).filter(move |&at| self.values.row(at)[..channels].iter().any(|value| !value.is_nan()))
     }
 }
 
@@ -56,4 +77,6 @@ pub(crate) struct Batch {
     pub targets: Set,
     /// Each task's learned vector, or `ABSENT`. Empty if the network has none.
     pub series: Vec<u32>,
+    /// The height and width of every task, if they are pictures.
+    pub frame: Option<[usize; 2]>,
 }

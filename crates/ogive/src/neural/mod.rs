@@ -1,14 +1,20 @@
 //! Conditional neural processes: trained on many functions, they predict a new one in one pass.
 
+mod architecture;
+mod autoregress;
 mod batch;
 mod conv;
+mod gated;
+mod images;
 mod lattice;
 mod network;
 mod posterior;
 mod priors;
 mod scaling;
+mod score;
+mod sets;
+mod tiles;
 mod train;
-mod windows;
 
 use ogive_data::{Inputs, Observations};
 use serde::{Deserialize, Serialize};
@@ -17,12 +23,16 @@ use crate::model_file::{Arrays, Damage, Stored, ensure};
 use crate::predictive::Calibration;
 use crate::process::Widths;
 use crate::statistics::{Scale, squash};
+pub(crate) use architecture::{Architecture, Backbone};
+pub(crate) use autoregress::Question;
 pub(crate) use batch::{Batch, Points, Set};
-pub(crate) use conv::Backbone;
+pub use images::ImageProcess;
+pub(crate) use images::{Canvas, whole};
 pub(crate) use lattice::{lattice_for, window};
-pub(crate) use network::{Architecture, Network};
+pub(crate) use network::Network;
 pub use priors::Prior;
 use scaling::Scaling;
+pub(crate) use score::TaskScores;
 pub use train::{NeuralModel, TrainOptions};
 
 /// A context, and values to predict from it. Each is a single group.
@@ -55,14 +65,24 @@ impl NeuralProcess {
         self.network.layout.size()
     }
 
-    /// Along each input, the distance beyond which an observation has no effect.
-    pub fn reach(&self) -> Vec<f64> {
-        self.x.iter().map(|scale| scale.spread * self.network.reach()).collect()
+    /// The kind of network.
+    pub fn model(&self) -> NeuralModel {
+        self.network.architecture.backbone.into()
     }
 
-    /// The width of a lattice cell along each input.
+    /// The Gaussians in each prediction.
+    pub fn components(&self) -> usize {
+        self.network.architecture.head.components
+    }
+
+    /// Along each input, the distance beyond which an observation has no effect. Empty unless it is a ConvCNP.
+    pub fn reach(&self) -> Vec<f64> {
+        self.resolution().into_iter().map(|cell| cell * self.network.reach()).collect()
+    }
+
+    /// The width of a lattice cell along each input. Empty unless it is a ConvCNP.
     pub fn resolution(&self) -> Vec<f64> {
-        self.x.iter().map(|scale| scale.spread).collect()
+        self.x.iter().map(|scale| scale.spread).filter(|_| self.model() == NeuralModel::ConvCnp).collect()
     }
 
     /// The scale of each output, from these rows of a context.
@@ -110,6 +130,7 @@ impl Stored for NeuralProcess {
         let Architecture { dims, channels, features, outputs, series, .. } = self.network.architecture;
         let Widths { x, covariates, y } = self.widths();
         ensure((dims, channels, features, outputs, series) == (x, y + covariates, 2 * covariates, y, 0), "network")?;
+        ensure(!self.network.architecture.backbone.is_on_grid(), "network")?;
         let positive = self.x.iter().chain(&self.covariates).all(|scale| scale.spread > 0.0);
         ensure(positive && self.y.iter().all(Scaling::is_sound), "scaling")?;
         self.network.restore(arrays)

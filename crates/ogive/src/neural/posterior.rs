@@ -4,8 +4,8 @@ use ndarray::Array3;
 use ogive_data::{Inputs, Observations};
 use rayon::prelude::*;
 
-use super::{NeuralProcess, Set};
-use crate::ops::ABSENT;
+use super::{Batch, NeuralProcess, Question, Set};
+use crate::ops::{ABSENT, Matrix};
 use crate::process::match_groups;
 use crate::random::{Random, Stream};
 use crate::statistics::Scale;
@@ -43,6 +43,11 @@ impl Process for NeuralProcess {
 }
 
 impl Conditioned {
+    fn covariates(&self, targets: &Inputs, rows: &[usize]) -> Matrix {
+        let values = rows.iter().flat_map(|&row| self.process.covariates(targets, row)).collect();
+        Matrix::new(rows.len(), self.process.covariates.len(), values)
+    }
+
     /// Each group of targets: its function, its rows and its points.
     fn groups(&self, targets: &Inputs) -> Result<Vec<(&Function, Vec<usize>, Set)>> {
         let group = |(group, rows): (Option<usize>, Vec<usize>)| {
@@ -52,63 +57,62 @@ impl Conditioned {
         };
         Ok(match_groups(&self.names, &targets.groups)?.into_iter().map(group).collect())
     }
-
-    /// In the network's units.
-    fn marginals(&self, context: &Set, targets: &Set, output: usize) -> Result<Predictive> {
-        let network = &self.process.network;
-        let raw = network.answer(&network.weights, context, targets, ABSENT);
-        self.process.calibration.apply(&network.decode(&raw, output)).checked()
-    }
-
-    /// Draws the targets in random order, and feeds each value back as context. Blocks grow with the context.
-    fn draw(&self, function: &Function, targets: &Set, noiseless: bool, random: &mut Random) -> Result<Vec<Vec<f64>>> {
-        let (mut context, outputs) = (function.context.clone(), function.scales.len());
-        let order = random.permutation(targets.points.len());
-        let (mut values, mut done) = (vec![vec![0.0; order.len()]; outputs], 0);
-        while done < order.len() {
-            let block = &order[done..order.len().min(done + 1 + done / 16)];
-            for (output, values) in values.iter_mut().enumerate() {
-                let marginals = self.marginals(&context, &targets.select(block.iter().copied()), output)?;
-                for (&target, mixture) in block.iter().zip(marginals.iter()) {
-                    values[target] = mixture.quantile(random.between(1e-12, 1.0));
-                    let channel = |at| if at == output { values[target] as f32 } else { f32::NAN };
-                    context.push(0, targets.points.at(target).iter().copied(), (0..context.values.cols).map(channel));
-                }
-                let mut sorted: Vec<usize> = (0..context.points.len()).collect();
-                sorted.sort_by(|&a, &b| context.points.at(a)[0].total_cmp(&context.points.at(b)[0]));
-                context = context.select(sorted);
-            }
-            done += block.len();
-        }
-        if noiseless {
-            return (0..outputs).map(|output| Ok(self.marginals(&context, targets, output)?.mean())).collect();
-        }
-        Ok(values)
-    }
 }
 
 impl Posterior for Conditioned {
     fn predict(&self, targets: &Inputs, output: usize) -> Result<Predictive> {
         self.process.widths().check_targets(targets, output)?;
         let answer = |(function, rows, set): (&Function, Vec<usize>, Set)| {
-            Ok((rows, self.marginals(&function.context, &set, output)?.restored(|_| function.scales[output])))
+            let network = &self.process.network;
+            let raw = network.answer(&network.weights, &function.context, &set, ABSENT);
+            let predictive = self.process.calibration.apply(&network.decode(&raw, output).checked()?);
+            Ok((rows, predictive.restored(|_| function.scales[output])))
         };
         Predictive::assemble(&self.groups(targets)?.into_par_iter().map(answer).collect::<Result<Vec<_>>>()?).checked()
+    }
+
+    fn in_turn(&self, data: &Observations, seed: u64) -> Result<Vec<Predictive>> {
+        let NeuralProcess { network, calibration, .. } = &self.process;
+        self.process.widths().check(data)?;
+        let follow = |(group, (Function { context, scales }, rows, targets)): (usize, (&Function, Vec<usize>, Set))| {
+            let standardised =
+                |&row: &usize| scales.iter().zip(data.y.row(row)).map(|(scale, &y)| scale.standardise(y));
+            let y: Vec<f64> = rows.iter().flat_map(standardised).collect();
+            let batch = Batch { context: context.clone(), targets, series: vec![ABSENT], frame: None };
+            let (covariates, mut random) =
+                (self.covariates(&data.inputs, &rows), Random::new(seed, Stream::Samples, group));
+            let outputs = network.conditionals(&batch, Some(&covariates), &y, &mut random)?;
+            Ok(outputs
+                .iter()
+                .zip(scales)
+                .map(|(given, &scale)| (rows.clone(), calibration.apply(given).restored(|_| scale)))
+                .collect())
+        };
+        let groups: Vec<Vec<_>> =
+            self.groups(&data.inputs)?.into_par_iter().enumerate().map(follow).collect::<Result<_>>()?;
+        let output =
+            |output: usize| Predictive::assemble(&groups.iter().map(|group| group[output].clone()).collect::<Vec<_>>());
+        Ok((0..self.process.y.len()).map(output).collect())
     }
 
     fn sample(&self, targets: &Inputs, draws: Draws) -> Result<Array3<f64>> {
         self.process.widths().check_targets(targets, 0)?;
         let mut out = Array3::zeros((draws.count, targets.rows(), self.process.y.len()));
-        for (group, (function, rows, set)) in self.groups(targets)?.into_iter().enumerate() {
-            let draw = |draw: usize| {
-                let mut random = Random::new(draws.seed, Stream::Samples, group << 28 | draw);
-                self.draw(function, &set, draws.noiseless, &mut random)
-            };
-            let drawn: Result<Vec<_>> = (0..draws.count).into_par_iter().map(draw).collect();
-            for (draw, outputs) in drawn?.into_iter().enumerate() {
-                for (output, values) in outputs.into_iter().enumerate() {
-                    let scale = function.scales[output];
-                    rows.iter().zip(values).for_each(|(&row, value)| out[[draw, row, output]] = scale.restore(value));
+        let (process, groups) = (&self.process, self.groups(targets)?);
+        let draw = |(group, (function, rows, set)): (usize, &(&Function, Vec<usize>, Set))| {
+            let covariates = Some(&self.covariates(targets, rows));
+            let (context, calibration) = (&function.context, process.calibration);
+            let question = Question { context, targets: set, covariates, series: ABSENT, calibration };
+            let streams = (0..draws.count).map(|draw| Random::new(draws.seed, Stream::Samples, group << 28 | draw));
+            process.network.sample(question, streams.collect(), draws.noiseless)
+        };
+        let drawn: Vec<Vec<Matrix>> = groups.par_iter().enumerate().map(draw).collect::<Result<_>>()?;
+        for ((function, rows, _), drawn) in groups.iter().zip(drawn) {
+            for (draw, values) in drawn.iter().enumerate() {
+                for (at, &row) in rows.iter().enumerate() {
+                    for (output, scale) in function.scales.iter().enumerate() {
+                        out[[draw, row, output]] = scale.restore(values[(at, output)].into());
+                    }
                 }
             }
         }

@@ -64,6 +64,16 @@ impl Prior {
         if matches!(self, Self::Bimodal | Self::Heteroscedastic) { 4.0 } else { 2.0 }
     }
 
+    /// The width of a ConvCNP's cell: about a third of the distance over which a function changes.
+    pub(crate) fn cell(self) -> f64 {
+        match self {
+            Self::Bimodal | Self::Heteroscedastic => 1.0 / 8.0,
+            Self::Rbf | Self::NoisyMatern | Self::Eq | Self::Matern => 1.0 / 16.0,
+            Self::Periodic => 1.0 / 64.0,
+            _ => 1.0 / 32.0,
+        }
+    }
+
     /// The values of `count` functions at the same inputs.
     pub(crate) fn functions(self, x: &[f64], count: usize, random: &mut Random) -> Result<Vec<Vec<f64>>> {
         if let Some(process) = self.process() {
@@ -117,26 +127,26 @@ impl Prior {
         Ok(functions.into_iter().map(task).collect())
     }
 
-    /// The exact GP's sum of log densities over a task's targets, each given the context alone.
+    /// The exact GP's sum of log densities over a task's targets: each given the context alone, or jointly.
     ///
-    /// A target that is also in the context is known exactly, down to the models' floor on sigma.
-    pub(crate) fn oracle(self, task: &Task, floor: f64) -> Option<Result<f64>> {
-        let flat = |data: &Observations| Sample {
-            dims: 1,
-            x: data.inputs.x.iter().copied().collect(),
-            y: data.y.iter().copied().collect(),
+    /// A joint density has no floor on sigma, so none is given for a GP whose noise is below the floor.
+    pub(crate) fn oracle(self, task: &Task, floor: f64, joint: bool) -> Option<Result<f64>> {
+        let process = self.process().filter(|process| !joint || process.noise > floor * floor)?;
+        let given = |parts: &[&Observations]| {
+            let x = parts.iter().flat_map(|part| &part.inputs.x).copied().collect();
+            Conditioned::new(
+                &process,
+                Sample { dims: 1, x, y: parts.iter().flat_map(|part| &part.y).copied().collect() },
+                &[],
+            )
         };
-        let (context, targets) = (flat(&task.context), flat(&task.targets));
-        let posterior = Conditioned::new(&self.process()?, context.clone(), &[]);
-        Some(posterior.map(|posterior| {
-            let moments = posterior.predict(&targets.x).into_iter().enumerate().map(|(at, (mean, variance))| {
-                if context.x.contains(&targets.x[at]) {
-                    (targets.y[at], floor)
-                } else {
-                    (mean, variance.sqrt().max(floor))
-                }
-            });
-            crate::Predictive::gaussians(moments).log_prob(&targets.y).iter().sum()
+        Some(given(&[&task.context]).and_then(|posterior| {
+            if joint {
+                return Ok(given(&[&task.context, &task.targets])?.log_evidence() - posterior.log_evidence());
+            }
+            let moments = posterior.predict(&task.targets.inputs.x.column(0).to_vec());
+            let marginals = moments.into_iter().map(|(mean, variance)| (mean, variance.sqrt().max(floor)));
+            Ok(crate::Predictive::gaussians(marginals).log_prob(&task.targets.y.column(0).to_vec()).iter().sum())
         }))
     }
 }

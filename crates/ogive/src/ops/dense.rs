@@ -1,7 +1,7 @@
 //! A linear layer with its bias and ReLU, in one pass.
 
 use super::elementwise::mask_inactive;
-use super::product::{Start, multiply};
+use super::product::product;
 use super::simd::{add_scaled, vectorised};
 use super::{Matrix, Shared, Tensor};
 
@@ -9,27 +9,21 @@ impl Tensor {
     /// self * weight + bias, then ReLU if asked.
     pub fn dense(&self, weight: &Self, bias: Option<&Self>, relu: bool) -> Self {
         assert_eq!(self.cols, weight.rows);
-        let mut out = Matrix::zeros(self.rows, weight.cols);
-        let start = bias.map_or(Start::Zero, |bias| Start::Bias(&bias.data));
-        multiply(&mut out.data, start, self.view(), &weight.data, weight.cols, relu);
-        let out = Shared::new(out);
+        let out = Shared::new(product(bias.map(|bias| &bias.data[..]), self.view(), &weight.data, weight.cols, relu));
         let (x, w, activations) = (self.value.clone(), weight.value.clone(), relu.then(|| out.clone()));
         let inputs = [self, weight, bias.unwrap_or(self)];
         Self::record(out, &inputs[..2 + usize::from(bias.is_some())], move |mut gradient, to| {
             if let Some(activations) = activations {
                 mask_inactive(&mut gradient, &activations);
             }
-            match to.of(0) {
+            if to.wants(0) {
                 // For a few rows, transposing a large weight would cost more than the product.
-                Some(dx) if w.data.len() > 1 << 15 && x.rows <= 32 => {
-                    dx.add_scaled(1.0, &gradient.times_transposed(&w))
+                match w.data.len() > 1 << 15 && x.rows <= 32 {
+                    true => to.add(0, gradient.times_transposed(&w)),
+                    false => to.add_product(0, gradient.view(), &w.transpose().data),
                 }
-                Some(dx) => multiply(&mut dx.data, Start::Output, gradient.view(), &w.transpose().data, w.rows, false),
-                None => {}
             }
-            if let Some(dw) = to.of(1) {
-                multiply(&mut dw.data, Start::Output, x.view().transposed(), &gradient.data, w.cols, false);
-            }
+            to.add_product(1, x.view().transposed(), &gradient.data);
             if let Some(db) = to.of(2) {
                 add_rows(db, &gradient);
             }

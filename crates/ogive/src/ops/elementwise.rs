@@ -4,19 +4,11 @@ use super::simd::vectorised;
 use super::{Matrix, Shared, Tensor};
 
 impl Tensor {
-    pub fn add(&self, other: &Self) -> Self {
-        assert_eq!((self.rows, self.cols), (other.rows, other.cols));
-        let mut sum = Matrix::clone(self);
-        sum.add_scaled(1.0, other);
-        Self::record(sum, &[self, other], |gradient, to| {
-            to.add(0, gradient.clone());
-            to.add(1, gradient);
-        })
-    }
-
     pub fn relu(&self) -> Self {
         let mut out = Matrix::clone(self);
-        vectorised!(out.data.iter_mut().for_each(|value| *value = if *value < 0.0 { 0.0 } else { *value }));
+        vectorised!(for value in &mut out.data {
+            *value = if *value < 0.0 { 0.0 } else { *value };
+        });
         let out = Shared::new(out);
         Self::record(out.clone(), &[self], move |mut gradient, to| {
             mask_inactive(&mut gradient, &out);
@@ -38,6 +30,6 @@ mod tests {
 
     #[test]
     fn gradients_add_up_where_a_tensor_is_used_twice() {
-        assert_gradients(&[random(3, 19, 1), random(3, 19, 2)], |t| t[0].add(&t[1]).relu().add(&t[0]));
+        assert_gradients(&[random(3, 19, 1), random(3, 19, 2)], |t| t[0].plus(&t[1]).relu().plus(&t[0]));
     }
 }

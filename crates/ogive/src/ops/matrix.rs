@@ -1,6 +1,6 @@
 //! A dense, row-major f32 matrix.
 
-use super::product::{Start, View, multiply};
+use super::product::{View, product};
 use super::simd::{add_scaled, dot, vectorised};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,21 +37,17 @@ impl Matrix {
     }
 
     pub(super) fn view(&self) -> View<'_> {
-        View { data: &self.data, rows: self.rows, cols: self.cols, row_stride: self.cols, col_stride: 1 }
+        View::of(&self.data, self.rows, self.cols)
     }
 
     /// self * other.
     pub fn times(&self, other: &Self) -> Self {
-        let mut out = Self::zeros(self.rows, other.cols);
-        multiply(&mut out.data, Start::Zero, self.view(), &other.data, other.cols, false);
-        out
+        product(None, self.view(), &other.data, other.cols, false)
     }
 
     /// self' * other.
     pub fn transposed_times(&self, other: &Self) -> Self {
-        let mut out = Self::zeros(self.cols, other.cols);
-        multiply(&mut out.data, Start::Zero, self.view().transposed(), &other.data, other.cols, false);
-        out
+        product(None, self.view().transposed(), &other.data, other.cols, false)
     }
 
     /// self += scale * other.

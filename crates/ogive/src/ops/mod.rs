@@ -4,31 +4,42 @@
 
 mod algebra;
 mod alpha;
+mod anchor;
+mod attention;
 #[cfg(test)]
 pub(crate) mod check;
+mod convolve;
 mod curves;
 mod dense;
 mod depthwise;
 mod elementwise;
+mod gate;
 mod gaussian;
+mod layer_norm;
+mod local_ridge;
 mod matrix;
 mod mixture_loss;
+mod moments;
 mod networks;
 mod piecewise;
+mod pixel_filter;
 mod product;
 mod rows;
 mod set_conv;
 pub(crate) mod simd;
 mod tape;
 mod transpose;
+mod waves;
 mod whitening;
 
 pub(crate) use curves::{Activation, ln};
-pub(crate) use depthwise::Run;
+pub(crate) use depthwise::Sweep;
+pub(crate) use local_ridge::{NEAREST, Nearest, RIDGE_FEATURES};
 pub(crate) use matrix::Matrix;
 pub(crate) use mixture_loss::MixtureHead;
+pub(crate) use moments::{MOMENTS, WINDOWS};
 pub(crate) use piecewise::Knots;
-pub(crate) use rows::ABSENT;
+pub(crate) use rows::{ABSENT, Share};
 pub(crate) use set_conv::Link;
 pub(crate) use tape::{Shared, Tape, Tensor};
 pub(crate) use whitening::Nugget;

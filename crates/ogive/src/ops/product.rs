@@ -6,6 +6,8 @@
 
 use pulp::{Simd, WithSimd};
 
+use super::Matrix;
+
 /// A read-only matrix with any strides, so that a transpose costs nothing.
 #[derive(Clone, Copy)]
 pub struct View<'a> {
@@ -16,7 +18,12 @@ pub struct View<'a> {
     pub col_stride: usize,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// Consecutive rows of `cols` entries.
+    pub fn of(data: &'a [f32], rows: usize, cols: usize) -> Self {
+        Self { data, rows, cols, row_stride: cols, col_stride: 1 }
+    }
+
     pub fn transposed(self) -> Self {
         Self { rows: self.cols, cols: self.rows, row_stride: self.col_stride, col_stride: self.row_stride, ..self }
     }
@@ -35,6 +42,31 @@ pub enum Start<'a> {
 /// out = start + a b, then ReLU if asked. `b` and `out` are row-major with `cols` columns.
 pub fn multiply(out: &mut [f32], start: Start, a: View, b: &[f32], cols: usize, relu: bool) {
     assert_eq!(out.len(), a.rows * cols);
+    // SAFETY: `out` has the right length, and is initialised.
+    unsafe { multiply_into(out.as_mut_ptr(), start, a, b, cols, relu) }
+}
+
+/// [`multiply`] into a new matrix, which is never zeroed first.
+pub fn product(bias: Option<&[f32]>, a: View, b: &[f32], cols: usize, relu: bool) -> Matrix {
+    let mut data = Vec::new();
+    append_product(&mut data, bias, a, b, cols, relu);
+    Matrix::new(a.rows, cols, data)
+}
+
+/// [`product`], onto the end of `data`.
+pub fn append_product(data: &mut Vec<f32>, bias: Option<&[f32]>, a: View, b: &[f32], cols: usize, relu: bool) {
+    data.reserve_exact(a.rows * cols);
+    // SAFETY: there is room for every entry, and with these starts each is written before it is read.
+    unsafe {
+        multiply_into(data.as_mut_ptr().add(data.len()), bias.map_or(Start::Zero, Start::Bias), a, b, cols, relu);
+        data.set_len(data.len() + a.rows * cols);
+    }
+}
+
+/// # Safety
+///
+/// `out` must have room for `a.rows * cols` entries, which are initialised if they are the start.
+unsafe fn multiply_into(out: *mut f32, start: Start, a: View, b: &[f32], cols: usize, relu: bool) {
     assert_eq!(b.len(), a.cols * cols);
     if a.rows > 0 && a.cols > 0 {
         assert!((a.rows - 1) * a.row_stride + (a.cols - 1) * a.col_stride < a.data.len());
@@ -49,7 +81,7 @@ pub fn multiply(out: &mut [f32], start: Start, a: View, b: &[f32], cols: usize, 
 const DEPTH: usize = 128;
 
 struct Product<'a> {
-    out: &'a mut [f32],
+    out: *mut f32,
     start: Start<'a>,
     a: View<'a>,
     b: &'a [f32],
@@ -121,7 +153,7 @@ impl Product<'_> {
         let (lanes, cols, a) = (S::F32_LANES, self.cols, self.a);
         let mask = simd.mask_between_m32s(0, (panel.width - (VECTORS - 1) * lanes) as u32);
         let zero = simd.splat_f32s(0.0);
-        // SAFETY: `multiply` checked every length. The tile's rows lie in `0..a.rows` and its terms
+        // SAFETY: `multiply_into` checked every length. The tile's rows lie in `0..a.rows` and its terms
         // in `0..a.cols`, and the mask keeps each access within `panel.width` columns.
         unsafe {
             macro_rules! load {
@@ -133,7 +165,7 @@ impl Product<'_> {
                     }
                 };
             }
-            let out = self.out.as_mut_ptr().add(row * cols + panel.col);
+            let out = self.out.add(row * cols + panel.col);
             let mut sums = [[zero; VECTORS]; ROWS];
             let initial = match self.start {
                 Start::Zero if panel.first == 0 => None,

@@ -60,6 +60,29 @@ pub fn lanes(mut value: impl FnMut(usize) -> f32) -> [f32; 16] {
     vector
 }
 
+/// Asks for an item that will soon be read, in an order that the processor cannot foresee.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub fn prefetch<T>(items: &[T], at: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE, and a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(items.as_ptr().wrapping_add(at).cast());
+    }
+}
+
+/// Appends a short row, without the cost of a call to copy it.
+#[inline(always)]
+pub fn append(to: &mut Vec<f32>, from: &[f32]) {
+    let (vectors, rest) = from.as_chunks::<16>();
+    for vector in vectors {
+        to.extend_from_slice(vector);
+    }
+    for &value in rest {
+        to.push(value);
+    }
+}
+
 /// to += scale * from. Rows are short, so the loop is in whole vectors with no further unrolling.
 #[inline(always)]
 pub fn add_scaled(to: &mut [f32], scale: f32, from: &[f32]) {

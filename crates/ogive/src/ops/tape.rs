@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use super::Matrix;
+use super::product::{Start, View, multiply, product};
 
 /// A matrix that threads and closures share. A weight is transposed once per step, not per use.
 #[derive(Clone, Debug, Default)]
@@ -94,6 +95,20 @@ impl Gradients<'_> {
     pub fn of(&mut self, input: usize) -> Option<&mut Matrix> {
         let slot = (*self.inputs.get(input)?)?;
         Some(self.all[slot.index].get_or_insert_with(|| Matrix::zeros(slot.rows, slot.cols)))
+    }
+
+    /// Whether an input has a gradient.
+    pub fn wants(&self, input: usize) -> bool {
+        self.inputs.get(input).is_some_and(Option::is_some)
+    }
+
+    /// Adds a b to an input's gradient.
+    pub(super) fn add_product(&mut self, input: usize, a: View, b: &[f32]) {
+        let Some(slot) = self.inputs[input] else { return };
+        match &mut self.all[slot.index] {
+            Some(sum) => multiply(&mut sum.data, Start::Output, a, b, slot.cols, false),
+            empty => *empty = Some(product(None, a, b, slot.cols, false)),
+        }
     }
 
     /// Adds to an input's gradient, without a copy where it is the first term.

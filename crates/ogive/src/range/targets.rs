@@ -152,6 +152,11 @@ impl Posterior for Warped {
         Ok(values)
     }
 
+    fn in_turn(&self, data: &Observations, seed: u64) -> Result<Vec<Predictive>> {
+        let outputs = self.latent.in_turn(&self.warps.latent(data.clone()), seed)?;
+        Ok(outputs.into_iter().enumerate().map(|(output, given)| given.warped(self.warps.of(output))).collect())
+    }
+
     fn far_from_data(&self, targets: &Inputs) -> Result<Option<Vec<bool>>> {
         self.latent.far_from_data(targets)
     }

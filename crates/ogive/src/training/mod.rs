@@ -1,12 +1,16 @@
 //! The one training loop. A model supplies its weights and a loss.
 
+mod checkpoint;
 mod optimiser;
 mod soap;
+
+use std::path::Path;
 
 use crate::network::{Bound, Layout, Weights};
 use crate::ops::{Matrix, Tape, Tensor};
 use crate::random::{Random, Stream};
 use crate::{Error, Monitor, Result};
+use checkpoint::{Checkpoint, Progress};
 use optimiser::Optimiser;
 pub(crate) use optimiser::Rule;
 
@@ -90,47 +94,67 @@ impl Schedule {
 pub(crate) fn train(
     objective: &impl Phased,
     layout: &Layout,
-    mut weights: Weights,
+    weights: Weights,
     schedule: Schedule,
     monitor: &dyn Monitor,
 ) -> Result<Weights> {
-    let (parts, mut turns) = (objective.part_count(), 0);
-    let mut optimiser = Optimiser::new(layout, schedule.rule, &weights, parts > 1);
+    train_resumably(objective, layout, weights, schedule, None, monitor)
+}
+
+/// [`train`], which keeps its whole state in a file and resumes from it. The result has the same bits.
+pub(crate) fn train_resumably(
+    objective: &impl Phased,
+    layout: &Layout,
+    weights: Weights,
+    schedule: Schedule,
+    file: Option<&Path>,
+    monitor: &dyn Monitor,
+) -> Result<Weights> {
+    let parts = objective.part_count();
+    let optimiser = Optimiser::new(layout, schedule.rule, &weights, parts > 1);
+    let mut now = Progress { steps: 0, turns: 0, stale: 0, best: None, weights, optimiser };
+    let mut checkpoint = file.map(|file| Checkpoint::open(file, objective, schedule, &mut now, monitor)).transpose()?;
     let interval = schedule.steps.div_ceil(schedule.checks.max(1));
-    let (mut best, mut stale) = (None::<(f64, Weights)>, 0);
-    for step in 0..schedule.steps {
+    while now.steps < schedule.steps {
+        let step = now.steps;
         for phase in 0..objective.phase_count(step) {
             let part = |part| {
                 let tape = Tape::default();
-                let mut random = Random::new(schedule.seed, Stream::Batches, turns * parts + part);
-                let loss = objective.loss_at(&weights.leaves(&tape), Turn { step, phase, part }, &mut random)?;
+                let mut random = Random::new(schedule.seed, Stream::Batches, now.turns * parts + part);
+                let loss = objective.loss_at(&now.weights.leaves(&tape), Turn { step, phase, part }, &mut random)?;
                 Ok(tape.gradients(loss))
             };
             let gradients = sum_parts(0..parts, &part)?;
             let averaging = (4.0 / interval.min(step + 4) as f32).min(1.0);
-            if !optimiser.step(&mut weights, gradients, schedule.rate(step), averaging) {
+            if !now.optimiser.step(&mut now.weights, gradients, schedule.rate(step), averaging) {
                 return Err(Error::Numerical(format!(
                     "training diverged at step {}. Look for wild values in the data, or try another --seed",
                     step + 1
                 )));
             }
-            turns += 1;
+            now.turns += 1;
         }
-        monitor.step()?;
-        if ((step + 1) % interval == 0 || step + 1 == schedule.steps)
-            && let Some(loss) = objective.check(&optimiser.average())
+        now.steps += 1;
+        if (now.steps.is_multiple_of(interval) || now.steps == schedule.steps)
+            && let Some(loss) = objective.check(&now.optimiser.average())
         {
-            stale += 1;
-            if best.as_ref().is_none_or(|(least, _)| loss < *least) {
-                (best, stale) = (Some((loss, optimiser.average())), 0);
+            now.stale += 1;
+            if now.best.as_ref().is_none_or(|(least, _)| loss < *least) {
+                (now.best, now.stale) = (Some((loss, now.optimiser.average())), 0);
             }
-            if stale >= schedule.patience {
-                monitor.advance(schedule.steps - step - 1);
-                break;
+            if now.stale >= schedule.patience {
+                monitor.advance(schedule.steps - now.steps);
+                now.steps = schedule.steps;
             }
         }
+        let going = monitor.step();
+        if let Some(checkpoint) = &mut checkpoint {
+            let ending = going.is_err() || now.steps == schedule.steps;
+            checkpoint.keep(&mut now, ending)?;
+        }
+        going?;
     }
-    Ok(best.map_or(weights, |(_, weights)| weights))
+    Ok(now.best.map_or(now.weights, |(_, weights)| weights))
 }
 
 type Gradients = Vec<Option<Matrix>>;

@@ -53,6 +53,17 @@ impl Optimiser {
         Self { rule, states: states.collect(), parallel }
     }
 
+    /// Everything that steps change: each weight's count of them, and the matrices.
+    pub fn state(&mut self) -> (Vec<&mut i32>, Vec<&mut Matrix>) {
+        let (mut counts, mut matrices) = (Vec::new(), Vec::new());
+        for State { steps, rotation, mean, square, average, .. } in &mut self.states {
+            counts.push(steps);
+            matrices.extend([mean, square, average.edit()]);
+            matrices.extend(rotation.iter_mut().flat_map(Rotation::state));
+        }
+        (counts, matrices)
+    }
+
     /// The running average of the weights.
     pub fn average(&self) -> Weights {
         Weights(self.states.iter().map(|state| state.average.clone()).collect())

@@ -75,6 +75,11 @@ impl Rotation {
         Self { left: Side::new(rows), right: Side::new(cols) }
     }
 
+    pub fn state(&mut self) -> impl Iterator<Item = &mut Matrix> {
+        let sides = self.left.iter_mut().chain(&mut self.right);
+        sides.flat_map(|Side { covariance, axes, inverse }| [covariance, axes, inverse])
+    }
+
     /// Learns from a step's gradient. When the axes move, Adam's moments move with them.
     pub fn follow(&mut self, gradient: &Matrix, step: i32, mean: &mut Matrix, square: &mut Matrix) {
         let refresh = step < 4 || step % REFRESH_EVERY == 0;

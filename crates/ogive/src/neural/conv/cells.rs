@@ -1,18 +1,18 @@
 //! Sets of cells on an unbounded lattice, in one or two dimensions.
 //!
 //! A network computes only the cells that data reaches or a target needs. So there is no padding to
-//! leak into a prediction, and far-apart points cost no more than close ones.
+//! leak into a prediction, and far-apart points cost no more than close ones. A picture's
+//! cells end at its frame, and read zeros beyond it.
 
-use crate::neural::Points;
-use crate::ops::{ABSENT, Link, Run};
+use crate::ops::{ABSENT, Sweep};
 
 /// The cells `start..end` of one line of one task. In one dimension the line is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Span {
-    task: u32,
-    line: i64,
-    start: i64,
-    end: i64,
+pub(super) struct Span {
+    pub task: u32,
+    pub line: i64,
+    pub start: i64,
+    pub end: i64,
 }
 
 impl Span {
@@ -25,13 +25,20 @@ impl Span {
 #[derive(Clone, Debug)]
 pub(crate) struct Cells {
     dims: usize,
+    /// The number of lines and of places, if the lattice is a picture's.
+    frame: Option<[i64; 2]>,
     spans: Vec<Span>,
     /// The number of each span's first cell, then the count.
     offsets: Vec<usize>,
 }
 
 impl Cells {
-    fn union(dims: usize, pieces: impl Iterator<Item = Span>) -> Self {
+    pub(super) fn union(dims: usize, frame: Option<[i64; 2]>, pieces: impl Iterator<Item = Span>) -> Self {
+        let clipped = |span: Span| {
+            let Some([lines, places]) = frame else { return Some(span) };
+            let (start, end) = (span.start.max(0), span.end.min(places));
+            ((0..lines).contains(&span.line) && start < end).then_some(Span { start, end, ..span })
+        };
         let join = |spans: &mut Vec<Span>, next: Span| match spans.last_mut() {
             Some(last)
                 if (last.task, last.line) == (next.task, next.line)
@@ -42,17 +49,12 @@ impl Cells {
             _ => spans.push(next),
         };
         let (mut unsorted, mut spans) = (Vec::new(), Vec::new());
-        pieces.for_each(|piece| join(&mut unsorted, piece));
+        pieces.filter_map(clipped).for_each(|piece| join(&mut unsorted, piece));
         unsorted.sort();
         unsorted.into_iter().for_each(|piece| join(&mut spans, piece));
         let mut offsets = vec![0];
         spans.iter().for_each(|span| offsets.push(offsets[offsets.len() - 1] + span.len()));
-        Self { dims, spans, offsets }
-    }
-
-    /// The cells nearer than `radius` to a point, along each axis.
-    pub fn around(points: &Points, radius: f64) -> Self {
-        Self::union(points.dims, (0..points.len()).flat_map(|point| surroundings(points, point, radius)))
+        Self { dims, frame, spans, offsets }
     }
 
     pub fn len(&self) -> usize {
@@ -60,31 +62,51 @@ impl Cells {
     }
 
     /// Replaces each coordinate c by those from `low(c)` to `high(c)`.
-    fn mapped(&self, low: impl Fn(i64) -> i64, high: impl Fn(i64) -> i64) -> Self {
+    fn mapped(&self, frame: Option<[i64; 2]>, low: impl Fn(i64) -> i64, high: impl Fn(i64) -> i64) -> Self {
         let image = |&Span { task, line, start, end }: &Span| {
             let (start, end) = (low(start), high(end - 1) + 1);
             let lines = if self.dims == 2 { low(line)..=high(line) } else { 0..=0 };
             lines.map(move |line| Span { task, line, start, end })
         };
-        Self::union(self.dims, self.spans.iter().flat_map(image))
+        Self::union(self.dims, frame, self.spans.iter().flat_map(image))
     }
 
     pub fn dilated(&self, by: i64) -> Self {
-        self.mapped(|c| c - by, |c| c + by)
+        self.mapped(self.frame, |c| c - by, |c| c + by)
+    }
+
+    /// For each task of a picture, the rectangle that holds its cells with a margin.
+    pub fn hull(&self, margin: i64) -> Self {
+        let rectangle = |spans: &[Span]| {
+            let start = spans.iter().map(|span| span.start - margin).fold(i64::MAX, i64::min);
+            let end = spans.iter().map(|span| span.end + margin).fold(i64::MIN, i64::max);
+            let (task, lines) = (spans[0].task, spans[0].line - margin..=spans[spans.len() - 1].line + margin);
+            lines.map(move |line| Span { task, line, start, end })
+        };
+        Self::union(self.dims, self.frame, self.tasks().flat_map(rectangle))
+    }
+
+    /// Each task's spans.
+    pub(super) fn tasks(&self) -> impl Iterator<Item = &[Span]> {
+        self.spans.chunk_by(|a, b| a.task == b.task)
+    }
+
+    fn halved_frame(&self) -> Option<[i64; 2]> {
+        self.frame.map(|sides| sides.map(|side| (side + 1) >> 1))
     }
 
     /// The cells of the next coarser lattice that contain these.
     pub fn parents(&self) -> Self {
-        self.mapped(|c| c >> 1, |c| c >> 1)
+        self.mapped(self.halved_frame(), |c| c >> 1, |c| c >> 1)
     }
 
     /// The coarser cells that read these through a kernel of 4 and a stride of 2.
     pub fn readers(&self) -> Self {
-        self.mapped(|c| (c - 1) >> 1, |c| (c + 1) >> 1)
+        self.mapped(self.halved_frame(), |c| (c - 1) >> 1, |c| (c + 1) >> 1)
     }
 
     /// Sets `numbers` to the number of each of a span's cells, or `ABSENT`.
-    fn look_up(&self, wanted: Span, numbers: &mut Vec<u32>) {
+    pub(super) fn look_up(&self, wanted: Span, numbers: &mut Vec<u32>) {
         numbers.clear();
         numbers.resize(wanted.len(), ABSENT);
         let first = self
@@ -113,7 +135,12 @@ impl Cells {
                 source.look_up(Span { task: span.task, line, start, end }, &mut numbers);
                 for cell in 0..span.len() {
                     let to = &mut index[((offset + cell) * lines + tap) * size..][..size];
-                    to.iter_mut().zip(&numbers[stride * cell..]).for_each(|(to, &from)| *to = from);
+                    match (to, &numbers[stride * cell..]) {
+                        // The usual sizes, without a call to copy them.
+                        ([a], [from, ..]) => *a = *from,
+                        ([a, b, c], [x, y, z, ..]) => (*a, *b, *c) = (*x, *y, *z),
+                        (to, from) => to.copy_from_slice(&from[..size]),
+                    }
                 }
             }
         }
@@ -136,59 +163,33 @@ impl Cells {
         index
     }
 
-    /// The runs of a depthwise convolution from `source`, which is these cells dilated by `half`.
-    pub fn runs(&self, source: &Self, half: i64) -> Vec<Run> {
-        let (mut runs, mut first) = (Vec::new(), Vec::new());
+    /// How a depthwise kernel that extends `half` cells each way reads `source` for these cells.
+    pub fn sweep(&self, source: &Self, half: i64) -> Sweep {
+        let padded = self.mapped(None, |c| c - half, |c| c + half);
         let across = if self.dims == 2 { half } else { 0 };
-        for (span, &out) in self.spans.iter().zip(&self.offsets) {
-            for (tap, line) in (span.line - across..=span.line + across).enumerate() {
-                source
-                    .look_up(Span { line, start: span.start - half, end: span.start - half + 1, ..*span }, &mut first);
-                runs.push(Run { out, len: span.len(), input: first[0] as usize, line: tap });
+        let (mut starts, mut first) = (Vec::new(), Vec::new());
+        for span in &self.spans {
+            for line in span.line - across..=span.line + across {
+                let start = span.start - half;
+                padded.look_up(Span { task: span.task, line, start, end: start + 1 }, &mut first);
+                starts.push(first[0] as usize);
             }
         }
-        runs
-    }
-
-    /// Links each point with those of these cells that are nearer than `radius`.
-    pub fn links(&self, points: &Points, radius: f64) -> Vec<Link> {
-        let (mut links, mut numbers) = (Vec::new(), Vec::new());
-        let limit = (radius * radius) as f32;
-        for point in 0..points.len() {
-            let (along, across) = coordinates(points, point);
-            for span in surroundings(points, point, radius) {
-                self.look_up(span, &mut numbers);
-                for (c, &cell) in (span.start..).zip(&numbers) {
-                    let squared_distance = ((c as f64 - along).powi(2) + (span.line as f64 - across).powi(2)) as f32;
-                    if cell != ABSENT && squared_distance < limit {
-                        let taper = 1.0 - (squared_distance / limit).powi(4);
-                        links.push(Link { point: point as u32, cell, squared_distance, taper });
-                    }
-                }
-            }
+        let runs = self.offsets.windows(2).map(|ends| ends[0]..ends[1]).collect();
+        Sweep {
+            lines: 2 * across as usize + 1,
+            taps: 2 * half as usize + 1,
+            padded: padded.within(source),
+            runs,
+            starts,
         }
-        links
     }
-}
-
-/// The last coordinate runs along a line, so that points in sorted order meet cells in theirs.
-fn coordinates(points: &Points, point: usize) -> (f64, f64) {
-    const FARTHEST: f64 = (1u64 << 50) as f64;
-    let x = points.at(point);
-    let bounded = |value: f64| value.clamp(-FARTHEST, FARTHEST);
-    (bounded(x[x.len() - 1]), if x.len() == 2 { bounded(x[0]) } else { 0.0 })
-}
-
-fn surroundings(points: &Points, point: usize, radius: f64) -> impl Iterator<Item = Span> {
-    let (task, (along, across)) = (points.task[point], coordinates(points, point));
-    let near = |x: f64| (x - radius).floor() as i64 + 1..(x + radius).ceil() as i64;
-    let std::ops::Range { start, end } = near(along);
-    (if points.dims == 2 { near(across) } else { 0..1 }).map(move |line| Span { task, line, start, end })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::neural::Points;
     use crate::random::{Random, Stream};
 
     fn listed(cells: &Cells) -> Vec<(u32, i64, i64)> {
@@ -200,7 +201,7 @@ mod tests {
         let mut random = Random::new(0, Stream::Tasks, 0);
         for dims in [1, 2] {
             let x = (0..12 * dims).map(|_| random.between(-25.0, 25.0)).collect();
-            let fine = Cells::around(&Points { dims, task: (0..12).map(|point| point / 6).collect(), x }, 2.0);
+            let fine = Cells::around(&Points { dims, task: (0..12).map(|point| point / 6).collect(), x }, 2.0, None);
             let (readers, parents) = (fine.readers(), fine.parents());
             let number =
                 |cells: &Cells, cell| listed(cells).iter().position(|&c| c == cell).map_or(ABSENT, |at| at as u32);

@@ -1,84 +1,157 @@
-//! The off-grid ConvCNP's encoder: SetConv onto a lattice, a CNN, and SetConv back onto the targets.
+//! The ConvCNP's encoder: a SetConv onto a lattice, a CNN, and a SetConv back onto the targets.
 
 mod cells;
-mod residual;
+mod nearby;
+mod pixels;
+mod reference;
+mod series;
 mod unet;
 
-use serde::{Deserialize, Serialize};
-
-use super::Batch;
+use super::{Architecture, Backbone, Batch, Points, Set};
 use crate::network::{Bound, Dense, Kind, Layout, Parameter};
-use crate::ops::Tensor;
+use crate::ops::{MOMENTS, MixtureHead, Tensor};
 use cells::Cells;
-use residual::ResidualStack;
-use unet::UNet;
+use nearby::{OWN_CELL, SPLINE_RADIUS};
+pub(super) use reference::ReferenceEncoder;
+use series::SeriesReader;
+pub(super) use unet::Field;
+use unet::{Storey, UNet};
 
-/// The CNN between the two SetConvs.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Backbone {
-    Unet { halvings: usize, depth: usize },
-    Reference,
+/// The pair of Gaussian SetConvs, with learned length scales.
+#[derive(Clone, Debug)]
+struct SetConvs {
+    /// Both are cut off at this many cells.
+    radius: f64,
+    context_lengths: Parameter,
+    target_length: Parameter,
+    merge: Dense,
 }
 
+impl SetConvs {
+    fn new(
+        layout: &mut Layout,
+        &Architecture { channels, width, .. }: &Architecture,
+        radius: f64,
+        length: f32,
+    ) -> Self {
+        let mut lengths = |name, count| layout.add(name, (1, count), Kind::Free, (length.ln(), 0.0));
+        Self {
+            radius,
+            context_lengths: lengths("onto_cells.log_length", channels),
+            target_length: lengths("onto_targets.log_length", 1),
+            merge: Dense::new(layout, "merge", (width + 1, width), Kind::Hidden, 1.0),
+        }
+    }
+
+    fn onto_cells(&self, weights: &Bound, context: &Set, cells: &Cells, saturate: bool) -> Tensor {
+        let links = cells.links(&context.points, self.radius);
+        weights[self.context_lengths].onto_cells(&context.values, links, cells.len(), saturate)
+    }
+
+    fn onto_targets(&self, weights: &Bound, h: &Tensor, cells: &Cells, targets: &Points) -> Tensor {
+        let read = h.onto_points(&weights[self.target_length], cells.links(targets, self.radius), targets.len());
+        self.merge.linear(weights, &read)
+    }
+}
+
+/// How points reach the lattice, and are read from it.
 #[derive(Clone, Debug)]
-enum Cnn {
-    UNet(UNet),
-    Reference { lift: Dense, stack: ResidualStack },
+enum Reader {
+    Gaussian(SetConvs),
+    Series(SeriesReader),
+    Pixels { colours: usize },
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct ConvEncoder {
-    /// Both SetConvs are cut off at this many cells.
-    radius: f64,
-    context_lengths: Parameter,
-    target_length: Parameter,
-    cnn: Cnn,
+    reader: Reader,
+    unet: UNet,
 }
 
 impl ConvEncoder {
-    pub fn new(layout: &mut Layout, dims: usize, channels: usize, width: usize, backbone: Backbone) -> Self {
-        let (radius, length, cnn) = match backbone {
-            Backbone::Unet { halvings, depth } => {
-                (2.0, 0.6f32, Cnn::UNet(UNet::new(layout, dims, 2 * channels, width, halvings, depth)))
-            }
-            Backbone::Reference => {
-                let lift = Dense::new(layout, "lift", (2 * channels, width), Kind::Edge, 1.0);
-                (4.0, 0.77, Cnn::Reference { lift, stack: ResidualStack::new(layout, dims, width) })
-            }
+    pub fn new(layout: &mut Layout, architecture: &Architecture) -> Self {
+        let &Architecture { dims, channels, outputs, width, backbone, .. } = architecture;
+        let (halvings, depth) = backbone.unet().unwrap_or((0, 1));
+        let storey = |down: usize, up: usize| Storey { width, gated: backbone.is_gated(), down, up };
+        // Exactness near the context is won on the finest level, so it has the most layers.
+        let (finest, coarser) = match backbone {
+            Backbone::Gated { .. } if dims == 1 => (storey(1, 3 * depth), storey(1, depth)),
+            Backbone::Gated { .. } | Backbone::Grid { .. } => (storey(0, 2 * depth), storey(1, depth)),
+            _ => (storey(depth - 1, depth), storey(depth - 1, depth)),
         };
-        let mut lengths = |name, count| layout.add(name, (1, count), Kind::Free, (length.ln(), 0.0));
-        let context_lengths = lengths("onto_cells.log_length", channels);
-        Self { radius, context_lengths, target_length: lengths("onto_targets.log_length", 1), cnn }
+        let (inputs, reader) = match backbone {
+            Backbone::Grid { .. } => (pixels::width(outputs), Reader::Pixels { colours: outputs }),
+            Backbone::Gated { .. } if dims == 1 => {
+                (MOMENTS * channels, Reader::Series(SeriesReader::new(layout, architecture, 8 << halvings.min(5))))
+            }
+            _ => (2 * channels, Reader::Gaussian(SetConvs::new(layout, architecture, 2.0, 0.6))),
+        };
+        Self { reader, unet: UNet::new(layout, dims, inputs, &[vec![finest], vec![coarser; halvings]].concat()) }
+    }
+
+    /// The radius within which a context point meets cells, and the same for a target.
+    fn radii(&self) -> (f64, f64) {
+        match &self.reader {
+            Reader::Gaussian(pair) => (pair.radius, pair.radius),
+            Reader::Series(_) => (series::RADIUS, SPLINE_RADIUS),
+            Reader::Pixels { .. } => (pixels::RADIUS as f64 + OWN_CELL, OWN_CELL),
+        }
     }
 
     /// No target depends on a context point farther than this many cells along an axis.
     pub fn reach(&self) -> f64 {
-        let cells = match &self.cnn {
-            Cnn::UNet(unet) => unet.reach(),
-            Cnn::Reference { stack, .. } => stack.reach(),
-        };
-        cells as f64 + 2.0 * self.radius
+        let echo = if let Reader::Series(reader) = &self.reader { reader.span + self.unet.last_layers() } else { 0 };
+        self.unet.reach.max(echo) as f64 + self.radii().0 + self.radii().1
     }
 
-    /// A row for each target: the CNN's channels, then the density of cells.
-    pub fn forward(&self, weights: &Bound, batch: &Batch) -> Tensor {
-        let (context, targets) = (&batch.context, &batch.targets.points);
-        let onto = |cells: &Cells, saturate| {
-            let links = cells.links(&context.points, self.radius);
-            weights[self.context_lengths].onto_cells(&context.values, links, cells.len(), saturate)
+    fn input(&self, weights: &Bound, context: &Set, cells: Cells) -> Field {
+        let values = match &self.reader {
+            Reader::Gaussian(pair) => pair.onto_cells(weights, context, &cells, true),
+            Reader::Series(_) => series::moments(context, &cells).described(),
+            &Reader::Pixels { colours } => pixels::described(context, colours, &cells),
         };
-        let wanted = Cells::around(targets, self.radius);
-        let h = match &self.cnn {
-            Cnn::UNet(unet) => {
-                let support = Cells::around(&context.points, self.radius);
-                unet.forward(weights, &onto(&support, true), &support, &wanted)
+        Field { cells, values }
+    }
+
+    /// Encodes the context. The result serves any of the batch's targets.
+    pub fn descend(&self, weights: &Bound, batch: &Batch) -> Vec<Field> {
+        let support = match self.reader {
+            Reader::Pixels { .. } => {
+                Cells::around(&batch.targets.points, OWN_CELL, batch.frame).hull(self.unet.reach as i64)
             }
-            Cnn::Reference { lift, stack } => {
-                let input = onto(&wanted.dilated(stack.reach() as i64), false);
-                stack.forward(weights, lift.linear(weights, &input), &wanted)
-            }
+            _ => Cells::around(&batch.context.points, self.radii().0, None),
         };
-        h.onto_points(&weights[self.target_length], wanted.links(targets, self.radius), targets.len())
+        self.unet.descend(weights, self.input(weights, &batch.context, support))
+    }
+
+    /// Updates an encoding after the values at some of its context's points have changed.
+    pub fn patch(&self, weights: &Bound, fields: &mut [Field], batch: &Batch, changed: &Points) {
+        let cells = Cells::around(changed, self.radii().0, batch.frame);
+        self.unet.patch(weights, fields, self.input(weights, &batch.context, cells));
+    }
+
+    /// A row for each target.
+    pub fn ascend(&self, weights: &Bound, fields: &[Field], batch: &Batch) -> Tensor {
+        let targets = &batch.targets.points;
+        let wanted = Cells::around(targets, self.radii().1, batch.frame);
+        let h = self.unet.ascend(weights, fields, &wanted, &|field| match &self.reader {
+            Reader::Series(reader) => reader.with_echoes(weights, field, &batch.context, &fields[0].cells),
+            _ => field,
+        });
+        match &self.reader {
+            Reader::Gaussian(pair) => pair.onto_targets(weights, &h, &wanted, targets),
+            Reader::Series(reader) => {
+                h.blend(wanted.splines(targets), targets.len()).onto(&reader.neighbours(weights, batch))
+            }
+            Reader::Pixels { .. } => h.select(wanted.numbers(targets, OWN_CELL)),
+        }
+    }
+
+    /// On a picture, the head's means are corrections to the SetConv's interpolation.
+    pub fn anchored(&self, raw: Tensor, head: MixtureHead, fields: &[Field], targets: &Points) -> Tensor {
+        match self.reader {
+            Reader::Pixels { colours } => raw.anchored(head, pixels::interpolated(&fields[0], colours, targets)),
+            _ => raw,
+        }
     }
 }

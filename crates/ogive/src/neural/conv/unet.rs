@@ -1,89 +1,177 @@
-//! The default backbone. Each level halves the lattice, so the reach doubles for little work.
+//! The default CNN. Each level halves the lattice, so the reach doubles for little work.
 //!
-//! The way down has no biases. It is therefore exactly zero away from the context, and is computed
-//! only near it. The way up is computed only where the targets need it.
+//! The way down has no biases. It is therefore exactly zero away from the context, is computed only
+//! near it, and can be patched when a point is added. The way up is computed only where targets need it.
 
 use std::f32::consts::SQRT_2;
 
 use super::Cells;
 use crate::network::{Bound, Dense, Kind, Layout};
+use crate::neural::gated::GatedLayer;
 use crate::ops::Tensor;
+
+/// A row of values for each of some cells. Every other cell is zero.
+#[derive(Clone)]
+pub(in crate::neural) struct Field {
+    pub(super) cells: Cells,
+    pub(super) values: Tensor,
+}
+
+impl Field {
+    /// A kernel of 3, or one of 4 with a stride of 2.
+    fn convolved(&self, weights: &Bound, layer: Dense, onto: &Cells, stride: usize, relu: bool) -> Tensor {
+        let taps = onto.taps(&self.cells, stride, -1, stride + 2);
+        self.values.convolve(taps, &weights[layer.weight], layer.bias.map(|bias| &weights[bias]), relu)
+    }
+
+    /// `patch` must lie within these cells.
+    fn overwrite(&mut self, patch: &Self) {
+        let values = self.values.value.edit();
+        for (from, to) in patch.cells.within(&self.cells).into_iter().enumerate() {
+            values.row_mut(to as usize).copy_from_slice(patch.values.row(from));
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Layer {
+    /// The first of a level, from the finer one or from the SetConv.
+    Enter {
+        dense: Dense,
+        stride: usize,
+        relu: bool,
+    },
+    Relu(Dense),
+    Gated(GatedLayer),
+}
+
+impl Layer {
+    /// The cells whose output depends on these.
+    fn reached(self, cells: &Cells) -> Cells {
+        if let Self::Enter { stride: 2, .. } = self { cells.readers() } else { cells.dilated(1) }
+    }
+
+    fn apply(self, weights: &Bound, from: &Field, cells: Cells) -> Field {
+        let residual = |change: Tensor| change.plus_rows(&from.values, cells.within(&from.cells));
+        let values = match self {
+            Self::Enter { dense, stride, relu } => from.convolved(weights, dense, &cells, stride, relu),
+            Self::Relu(dense) => {
+                let active = Field { cells: from.cells.clone(), values: from.values.relu() };
+                residual(active.convolved(weights, dense, &cells, 1, false))
+            }
+            Self::Gated(GatedLayer { open, close }) => {
+                residual(close.linear(weights, &from.convolved(weights, open, &cells, 1, false).gated()))
+            }
+        };
+        Field { cells, values }
+    }
+}
+
+/// The size of one level.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Storey {
+    pub width: usize,
+    /// Whether residual layers have gates, rather than ReLU.
+    pub gated: bool,
+    /// Residual layers each way.
+    pub down: usize,
+    pub up: usize,
+}
 
 #[derive(Clone, Debug)]
 struct Level {
-    /// From the finer level, or from the SetConv.
-    enter: Dense,
-    down: Vec<Dense>,
+    /// The place of this level's last field on the way down.
+    skip: usize,
     /// From the coarser level, to each child of a cell.
     expand: Option<Dense>,
-    up: Vec<Dense>,
+    up: Vec<Layer>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct UNet {
-    dims: u32,
+    down: Vec<Layer>,
     levels: Vec<Level>,
+    /// No output cell depends on an input cell farther than this along an axis.
+    pub reach: usize,
 }
 
 impl UNet {
-    /// The lattice is halved `halvings` times. Each level has `depth` convolutions each way.
-    pub fn new(layout: &mut Layout, dims: usize, inputs: usize, width: usize, halvings: usize, depth: usize) -> Self {
+    /// `storeys` run from the finest to the coarsest.
+    pub fn new(layout: &mut Layout, dims: usize, mut inputs: usize, storeys: &[Storey]) -> Self {
         let area = |size: usize| size.pow(dims as u32);
-        let level = |level: usize| {
+        let mut unet = Self { down: Vec::new(), levels: Vec::new(), reach: 0 };
+        for (level, &Storey { width, gated, down, up }) in storeys.iter().enumerate() {
             let name = |part: &str| format!("unet.{level}.{part}");
-            let entering = if level == 0 { area(3) * inputs } else { area(4) * width };
-            let shape = (area(3) * width, width);
-            Level {
-                enter: Dense::without_bias(layout, &name("enter"), (entering, width), Kind::Hidden, SQRT_2),
-                down: (1..depth)
-                    .map(|at| Dense::without_bias(layout, &name(&format!("down.{at}")), shape, Kind::Hidden, 0.5))
-                    .collect(),
-                expand: (level < halvings)
-                    .then(|| Dense::new(layout, &name("expand"), (width, area(2) * width), Kind::Hidden, 0.5)),
-                up: (0..depth)
-                    .map(|at| Dense::new(layout, &name(&format!("up.{at}")), shape, Kind::Hidden, 0.5))
-                    .collect(),
-            }
-        };
-        Self { dims: dims as u32, levels: (0..=halvings).map(level).collect() }
-    }
-
-    /// No output cell depends on an input cell farther than this along an axis.
-    pub fn reach(&self) -> usize {
-        (2 * self.levels[0].up.len() + 1) << self.levels.len()
-    }
-
-    fn windows(&self, h: &Tensor, from: &Cells, to: &Cells, stride: usize) -> Tensor {
-        h.gather(to.taps(from, stride, -1, stride + 2), h.cols, (stride + 2).pow(self.dims))
-    }
-
-    /// From `input` on the cells `support`, to the cells `wanted`.
-    pub fn forward(&self, weights: &Bound, input: &Tensor, support: &Cells, wanted: &Cells) -> Tensor {
-        self.through(0, weights, input, support, wanted)
-    }
-
-    fn through(&self, at: usize, weights: &Bound, input: &Tensor, support: &Cells, wanted: &Cells) -> Tensor {
-        let level = &self.levels[at];
-        let (mut cells, stride) = if at == 0 { (support.dilated(1), 1) } else { (support.readers(), 2) };
-        let mut h = level.enter.relu(weights, &self.windows(input, support, &cells, stride));
-        for layer in &level.down {
-            let wider = cells.dilated(1);
-            h = layer.linear(weights, &self.windows(&h, &cells, &wider, 1)).add(&h.select(wider.within(&cells))).relu();
-            cells = wider;
+            let (stride, relu) = (level.min(1) + 1, !gated);
+            let (shape, gain) = ((area(stride + 2) * inputs, width), if relu { SQRT_2 } else { 1.0 });
+            let dense = Dense::without_bias(layout, &name("enter"), shape, Kind::Hidden, gain);
+            unet.down.push(Layer::Enter { dense, stride, relu });
+            let mut residual = |way: &str, at: usize, biased: bool| {
+                let (name, inputs) = (name(&format!("{way}.{at}")), area(3) * width);
+                let dense = if biased { Dense::new } else { Dense::without_bias };
+                match gated {
+                    true => Layer::Gated(GatedLayer::new(layout, &name, [inputs, width, width], biased)),
+                    false => Layer::Relu(dense(layout, &name, (inputs, width), Kind::Hidden, 0.5)),
+                }
+            };
+            unet.down.extend((0..down).map(|at| residual("down", at, false)));
+            let rising = (0..up).map(|at| residual("up", at, true)).collect();
+            let expand = (storeys.get(level + 1))
+                .map(|coarse| Dense::new(layout, &name("expand"), (coarse.width, area(2) * width), Kind::Hidden, 0.5));
+            unet.levels.push(Level { skip: unet.down.len(), expand, up: rising });
+            unet.reach += (1 + down + up) << level;
+            inputs = width;
         }
-        let mut needed = wanted.dilated(level.up.len() as i64);
-        let mut out = h.select(needed.within(&cells));
-        if let Some(expand) = level.expand {
-            let parents = needed.parents();
-            let coarse = expand.linear(weights, &self.through(at + 1, weights, &h, &cells, &parents));
-            out = out.add(&coarse.gather(needed.as_children(&parents), h.cols, 1));
+        unet
+    }
+
+    /// The layers that follow a join.
+    pub fn last_layers(&self) -> usize {
+        self.levels[0].up.len()
+    }
+
+    /// The input, then the output of each layer on the way down.
+    pub fn descend(&self, weights: &Bound, input: Field) -> Vec<Field> {
+        let mut fields = vec![input];
+        for (at, layer) in self.down.iter().enumerate() {
+            fields.push(layer.apply(weights, &fields[at], layer.reached(&fields[at].cells)));
         }
-        for (layer, margin) in level.up.iter().zip((0..level.up.len() as i64).rev()) {
-            let narrower = wanted.dilated(margin);
-            let change = layer.linear(weights, &self.windows(&out.relu(), &needed, &narrower, 1));
-            out = change.add(&out.select(narrower.within(&needed)));
-            needed = narrower;
+        fields
+    }
+
+    /// Brings `fields` up to date with a changed part of the input.
+    pub fn patch(&self, weights: &Bound, fields: &mut [Field], mut changed: Field) {
+        for (layer, field) in self.down.iter().zip(fields.iter_mut()) {
+            field.overwrite(&changed);
+            changed = layer.apply(weights, field, layer.reached(&changed.cells));
         }
-        out
+        fields[self.down.len()].overwrite(&changed);
+    }
+
+    /// The output at the cells `wanted`. `join` may add to what the finest level's last layers read.
+    pub fn ascend(&self, weights: &Bound, fields: &[Field], wanted: &Cells, join: &dyn Fn(Field) -> Field) -> Tensor {
+        self.rise(0, weights, fields, wanted, join)
+    }
+
+    fn rise(
+        &self,
+        at: usize,
+        weights: &Bound,
+        fields: &[Field],
+        wanted: &Cells,
+        join: &dyn Fn(Field) -> Field,
+    ) -> Tensor {
+        let Level { skip, expand, up } = &self.levels[at];
+        let cells = wanted.dilated(up.len() as i64);
+        let mut values = fields[*skip].values.select(cells.within(&fields[*skip].cells));
+        if let Some(expand) = expand {
+            let parents = cells.parents();
+            let coarse = expand.linear(weights, &self.rise(at + 1, weights, fields, &parents, &|field| field));
+            values = values.plus_rows(&coarse, cells.as_children(&parents));
+        }
+        let layers = up.iter().zip((0..up.len() as i64).rev());
+        layers
+            .fold(join(Field { cells, values }), |h, (layer, margin)| layer.apply(weights, &h, wanted.dilated(margin)))
+            .values
     }
 }

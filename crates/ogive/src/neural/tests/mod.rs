@@ -1,4 +1,7 @@
-//! Properties that hold for any weights, and what a short training must reach.
+//! Properties that hold for any weights.
+
+pub(super) mod sampling;
+mod training;
 
 use ndarray::{Array2, s};
 
@@ -6,16 +9,32 @@ use super::*;
 use crate::random::{Random, Stream};
 use crate::{Predictive, Process, Silent};
 
-/// A briefly trained model of each backbone, in one and two dimensions, with a context for it.
-fn models() -> Vec<(NeuralProcess, Observations)> {
+fn brief(model: NeuralModel, reference: bool) -> TrainOptions {
+    TrainOptions { model, reference, steps: Some(2), batch_size: Some(1), ..Default::default() }
+}
+
+/// A briefly trained model of two outputs, with a context for it.
+fn trained(model: NeuralModel, dims: usize, reference: bool) -> (NeuralProcess, Observations) {
     let mut random = Random::new(1, Stream::Tasks, 0);
-    let mut model = |(dims, reference): (usize, bool)| {
-        let x = Array2::from_shape_fn((24, dims), |_| random.between(0.0, 8.0));
-        let data = Observations::new(x, Array2::from_shape_fn((24, 2), |_| random.normal()));
-        let options = TrainOptions { reference, steps: Some(2), batch_size: Some(1), ..Default::default() };
-        (NeuralProcess::train(&data, &options, &Silent).unwrap(), data)
-    };
-    [(1, false), (1, true), (2, false), (2, true)].map(&mut model).into()
+    let x = Array2::from_shape_fn((24, dims), |_| random.between(0.0, 8.0));
+    let data = Observations::new(x, Array2::from_shape_fn((24, 2), |_| random.normal()));
+    (NeuralProcess::train(&data, &brief(model, reference), &Silent).unwrap(), data)
+}
+
+/// Each ConvCNP, in one and two dimensions.
+fn models() -> Vec<(NeuralProcess, Observations)> {
+    [(1, false), (1, true), (2, false), (2, true)]
+        .map(|(dims, reference)| trained(NeuralModel::ConvCnp, dims, reference))
+        .into()
+}
+
+/// Each CNP and AttnCNP, in one and five dimensions.
+fn set_models() -> Vec<(NeuralProcess, Observations)> {
+    let kinds = [(1, false), (1, true), (5, false), (5, true)];
+    [NeuralModel::Cnp, NeuralModel::AttnCnp]
+        .into_iter()
+        .flat_map(|model| kinds.map(|(dims, reference)| trained(model, dims, reference)))
+        .collect()
 }
 
 fn predict(process: &NeuralProcess, context: &Observations, x: &Array2<f64>) -> Predictive {
@@ -30,7 +49,7 @@ fn assert_alike(a: &Predictive, b: &Predictive, tolerance: f64) {
 
 #[test]
 fn order_and_other_targets_change_nothing() {
-    for (process, context) in models() {
+    for (process, context) in models().into_iter().chain(set_models()) {
         let mut x = &context.inputs.x.slice(s![..4, ..]) + 0.1;
         x.row_mut(3).fill(1e12);
         let together = predict(&process, &context, &x);
@@ -39,9 +58,11 @@ fn order_and_other_targets_change_nothing() {
         for row in [0, 3] {
             assert_eq!(together.select([row]), predict(&process, &context, &x.slice(s![row..=row, ..]).to_owned()));
         }
-        // Far from the context, the prediction is the empty context's.
-        let far = x.slice(s![3.., ..]).to_owned();
-        assert_alike(&together.select([3]), &predict(&process, &context.select(&[]), &far), 1e-6);
+        // Far from the context, a ConvCNP's prediction is the empty context's.
+        let prior = predict(&process, &context.select(&[]), &x.slice(s![3.., ..]).to_owned());
+        if process.model() == NeuralModel::ConvCnp {
+            assert_alike(&together.select([3]), &prior, 1e-6);
+        }
     }
 }
 
@@ -59,7 +80,7 @@ fn a_shift_by_whole_strides_changes_nothing() {
 
 #[test]
 fn a_blank_is_an_omission_and_a_zero_is_not() {
-    for (process, context) in models().into_iter().take(3) {
+    for (process, context) in models().into_iter().take(3).chain(set_models()) {
         let x = context.inputs.x.slice(s![..1, ..]).to_owned();
         let with_first = |value: f64| {
             let mut context = context.select(&Vec::from_iter([0, 0].into_iter().chain(1..24)));
@@ -74,7 +95,7 @@ fn a_blank_is_an_omission_and_a_zero_is_not() {
 
 #[test]
 fn nothing_beyond_the_stated_reach_matters() {
-    let (process, _) = models().swap_remove(0);
+    let (process, _) = trained(NeuralModel::ConvCnp, 1, false);
     let network = &process.network;
     let mut batch = network.empty_batch();
     (-300..300).for_each(|x| batch.targets.push(0, [f64::from(x) + 0.5], []));
@@ -90,26 +111,27 @@ fn nothing_beyond_the_stated_reach_matters() {
 }
 
 #[test]
-fn a_short_training_nears_the_exact_gp_and_does_not_pass_it() {
-    let options = TrainOptions { steps: Some(250), batch_size: Some(8), ..Default::default() };
-    let process = NeuralProcess::train_on_prior(Prior::Eq, &options, &Silent).unwrap();
-    let mut random = Random::new(7, Stream::Holdout, 0);
-    let mut gap = 0.0;
-    for _ in 0..200 {
-        let task = Prior::Eq.tasks(1, false, &mut random).unwrap().remove(0);
-        let predictive = process.condition(&task.context).unwrap().predict(&task.targets.inputs, 0).unwrap();
-        let score: f64 = predictive.log_prob(&task.targets.y.column(0).to_vec()).iter().sum();
-        gap += (Prior::Eq.oracle(&task, 0.01).unwrap().unwrap() - score) / (200.0 * 50.0);
+fn a_model_without_a_lattice_is_not_equivariant() {
+    for (process, mut context) in set_models() {
+        let before = predict(&process, &context, &context.inputs.x);
+        context.inputs.x += 8.0;
+        let after = predict(&process, &context, &context.inputs.x);
+        assert!(before.mean().iter().zip(after.mean()).any(|(a, b)| (a - b).abs() > 1e-3));
     }
-    assert!((0.0..0.15).contains(&gap), "{gap}");
-    let prior = process.condition(&Observations::series(&[], &[])).unwrap();
-    let prior = prior.predict(&Inputs::new(Array2::zeros((1, 1))), 0).unwrap();
-    assert!(prior.mean()[0].abs() < 0.25 && (prior.std()[0] - 1.0).abs() < 0.25, "{prior:?}");
+}
+
+#[test]
+fn a_saved_model_predicts_the_same_bits() {
+    for (process, context) in models().into_iter().chain(set_models()) {
+        let bytes = crate::model_file::to_bytes(&process).unwrap();
+        let loaded = crate::model_file::from_bytes("model", &bytes).unwrap();
+        assert_eq!(predict(&process, &context, &context.inputs.x), predict(&loaded, &context, &context.inputs.x));
+    }
 }
 
 #[test]
 fn a_context_at_another_level_is_followed() {
-    let (process, mut context) = models().swap_remove(0);
+    let (process, mut context) = trained(NeuralModel::ConvCnp, 1, false);
     context.y += 300.0;
     let mean = predict(&process, &context, &context.inputs.x).mean();
     assert!(mean.iter().all(|mean| (mean - 300.0).abs() < 3.0));

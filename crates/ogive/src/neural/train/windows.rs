@@ -2,7 +2,7 @@
 
 use ogive_data::Observations;
 
-use super::{NeuralProcess, Task, window};
+use crate::neural::{NeuralProcess, Task, window};
 use crate::random::Random;
 use crate::statistics::Scale;
 

@@ -1,0 +1,187 @@
+//! Coherent samples and joint densities: each value is chosen in turn, and fed back as context.
+//!
+//! Samples advance together in one batch. A UNet's encoding of the context is kept, and patched
+//! around each new point. Targets too far apart to matter to each other share a pass.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::network::Encoder;
+use super::tiles::tile_of;
+use super::{Batch, Network, Points, Set};
+use crate::ops::Matrix;
+use crate::predictive::Calibration;
+use crate::random::Random;
+use crate::{Predictive, Result};
+
+/// Gives one output's values at some targets, from their distributions.
+pub(crate) type Choose<'a> = &'a mut dyn FnMut(&[usize], usize, Predictive) -> Result<Vec<f64>>;
+
+/// One function to draw from.
+#[derive(Clone, Copy)]
+pub(crate) struct Question<'a> {
+    /// It must ascend in its first coordinate.
+    pub context: &'a Set,
+    pub targets: &'a Set,
+    /// The channels after the outputs that each target brings to the context. Without them they are blank.
+    pub covariates: Option<&'a Matrix>,
+    pub series: u32,
+    pub calibration: Calibration,
+}
+
+impl Network {
+    /// Visits the targets in the order of `ranks`. Returns their rows as context, with the chosen outputs first.
+    pub fn autoregress(
+        &self,
+        given: &Batch,
+        covariates: Option<&Matrix>,
+        ranks: &[f64],
+        choose: Choose,
+    ) -> Result<Matrix> {
+        let (weights, targets, outputs) = (self.weights.constants(), &given.targets, self.architecture.outputs);
+        let channels = self.architecture.channels;
+        // Each target waits in the context as a blank, so that the context's cells never change.
+        let (mut context, mut slots) = (self.empty_batch().context, Vec::new());
+        for task in 0..targets.points.tasks() {
+            context.extend(task, &given.context, given.context.points.of_task(task));
+            for target in targets.points.of_task(task) {
+                slots.push(context.points.len());
+                context.push(task, targets.points.at(target).iter().copied(), (0..channels).map(|_| f32::NAN));
+            }
+        }
+        let mut batch = Batch { context, targets: targets.clone(), series: given.series.clone(), frame: given.frame };
+        let unet = if let Encoder::Conv(encoder) = &self.encoder { Some(encoder) } else { None };
+        let mut cache = unet.map(|encoder| (encoder, encoder.descend(&weights, &batch)));
+        for pass in passes(&targets.points, ranks, self.reach()) {
+            batch.targets = targets.select(pass.iter().copied());
+            for output in 0..outputs {
+                let raw = match &cache {
+                    Some((encoder, fields)) => self.read(&weights, encoder, fields, &batch),
+                    None => self.forward(&weights, &batch),
+                };
+                for (&target, value) in pass.iter().zip(choose(&pass, output, self.decode(&raw, output).checked()?)?) {
+                    let row = batch.context.values.row_mut(slots[target]);
+                    row[output] = value.clamp(-30.0, 30.0) as f32;
+                    if let Some(covariates) = covariates {
+                        row[outputs..].copy_from_slice(covariates.row(target));
+                    }
+                }
+                if let Some((encoder, fields)) = &mut cache {
+                    encoder.patch(&weights, fields, &batch, &batch.targets.points);
+                }
+            }
+        }
+        Ok(batch.context.select(slots).values)
+    }
+
+    /// Each output's distribution at each target, given the true values before it in a random order.
+    ///
+    /// `y` is targets by outputs, with NaN for blanks.
+    pub fn conditionals(
+        &self,
+        batch: &Batch,
+        covariates: Option<&Matrix>,
+        y: &[f64],
+        random: &mut Random,
+    ) -> Result<Vec<Predictive>> {
+        let ranks: Vec<f64> = (0..batch.targets.points.len()).map(|_| random.between(0.0, 1.0)).collect();
+        let outputs = self.architecture.outputs;
+        let mut parts = vec![Vec::new(); outputs];
+        self.autoregress(batch, covariates, &ranks, &mut |targets, output, predictive| {
+            parts[output].push((targets.to_vec(), predictive));
+            Ok(targets.iter().map(|target| y[target * outputs + output]).collect())
+        })?;
+        Ok(parts.iter().map(|parts| Predictive::assemble(parts)).collect())
+    }
+
+    /// A coherent draw for each stream, as targets by outputs, in the network's units.
+    ///
+    /// A noiseless draw is the mean given a noisy one.
+    pub fn sample(&self, question: Question, mut streams: Vec<Random>, noiseless: bool) -> Result<Vec<Matrix>> {
+        let Question { context, targets, series, .. } = question;
+        let (tiles, outputs) = (self.tiles(&targets.points), self.architecture.outputs);
+        // A row's bits do not depend on its neighbours in a batch, so any grouping gives the same draws.
+        let fit = (20_000 / (context.points.len() + targets.points.len()).max(1)).clamp(1, 8);
+        let together = fit.min(streams.len().div_ceil(rayon::current_num_threads())).max(1);
+        let finish = |drawn: Set| {
+            let mut out = Matrix::zeros(targets.points.len(), outputs);
+            if noiseless {
+                let mut all = drawn;
+                all.extend(0, context, 0..context.points.len());
+                let mut order: Vec<usize> = (0..all.points.len()).collect();
+                order.sort_by(|&a, &b| all.points.at(a)[0].total_cmp(&all.points.at(b)[0]));
+                let raw = self.answer(&self.weights, &all.select(order), targets, series);
+                let means: Vec<Vec<f64>> = (0..outputs).map(|output| self.decode(&raw, output).mean()).collect();
+                return Matrix::from_fn(out.rows, outputs, |target, output| means[output][target] as f32);
+            }
+            for (row, &target) in tiles.iter().flatten().enumerate() {
+                out.row_mut(target).copy_from_slice(&drawn.values.row(row)[..outputs]);
+            }
+            out
+        };
+        let group = |streams: &mut [Random]| {
+            let mut drawn = vec![self.empty_batch().context; streams.len()];
+            tiles.iter().try_for_each(|tile| self.draw_tile(question, tile, streams, &mut drawn))?;
+            Ok(drawn.into_iter().map(finish).collect())
+        };
+        Ok(streams.par_chunks_mut(together).map(group).collect::<Result<Vec<Vec<Matrix>>>>()?.concat())
+    }
+
+    /// Adds a tile's targets to what each stream has drawn.
+    fn draw_tile(&self, question: Question, tile: &[usize], streams: &mut [Random], drawn: &mut [Set]) -> Result<()> {
+        let (targets, outputs) = (question.targets.select(tile.iter().copied()), self.architecture.outputs);
+        let bounds = self.bounds(&targets.points);
+        let mut batch = Batch { series: vec![question.series; streams.len()], ..self.empty_batch() };
+        let (mut ranks, mut levels) = (Vec::new(), Vec::new());
+        for (task, (random, drawn)) in (0..).zip(streams.iter_mut().zip(&*drawn)) {
+            batch.context.extend(task, question.context, bounds.among_sorted(&question.context.points));
+            batch.context.extend(
+                task,
+                drawn,
+                (0..drawn.points.len()).filter(|&at| bounds.contain(drawn.points.at(at))),
+            );
+            batch.targets.extend(task, &targets, 0..tile.len());
+            ranks.extend(tile.iter().map(|_| random.between(0.0, 1.0)));
+            levels.extend((0..tile.len() * outputs).map(|_| random.between(1e-12, 1.0)));
+        }
+        let covariates = question
+            .covariates
+            .map(|all| Matrix::from_fn(ranks.len(), all.cols, |target, col| all[(tile[target % tile.len()], col)]));
+        let rows = self.autoregress(&batch, covariates.as_ref(), &ranks, &mut |targets, output, predictive| {
+            Ok(question
+                .calibration
+                .apply(&predictive)
+                .map(|at, given| given.quantile(levels[targets[at] * outputs + output])))
+        })?;
+        let rows = Set { points: batch.targets.points, values: rows };
+        (0..).zip(drawn).for_each(|(task, drawn)| drawn.extend(0, &rows, rows.points.of_task(task)));
+        Ok(())
+    }
+}
+
+/// The targets of each pass, in ascending order.
+///
+/// Squares as wide as the reach take turns like a chessboard's, so that no two in a pass are adjacent.
+/// A square gives one target to each pass at first, and more once drawn points screen them from each other.
+fn passes(targets: &Points, ranks: &[f64], reach: f64) -> Vec<Vec<usize>> {
+    let (singly, growth) = if targets.dims == 1 { (128, 16) } else { (8, 8) };
+    let mut order: Vec<usize> = (0..targets.len()).collect();
+    order.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
+    let (mut counts, mut turns, mut passes) = (HashMap::new(), Vec::<usize>::new(), Vec::<Vec<usize>>::new());
+    for target in order {
+        let square = tile_of(targets.at(target), reach);
+        let done: &mut usize = counts.entry((targets.task[target], square)).or_default();
+        if *done == turns.len() {
+            let turn = turns.last().map_or(0, |last| last + 1);
+            turns.resize(*done + 1 + done.saturating_sub(singly) / growth, turn);
+        }
+        let pass = 4 * turns[*done] + (2 * (square[0] & 1) + (square[1] & 1)) as usize;
+        *done += 1;
+        passes.resize(passes.len().max(pass + 1), Vec::new());
+        passes[pass].push(target);
+    }
+    passes.retain(|pass| !pass.is_empty());
+    passes.iter_mut().for_each(|pass| pass.sort_unstable());
+    passes
+}

@@ -1,0 +1,84 @@
+//! Training on pictures: whole if they are small and alike in size, and otherwise on random crops.
+
+use ogive_data::Image;
+
+use super::{Canvas, ImageProcess, masks, whole};
+use crate::neural::train::{Course, FLOOR, Lesson, Needs};
+use crate::neural::{NeuralModel, TrainOptions};
+use crate::ops::MixtureHead;
+use crate::process::Widths;
+use crate::random::{Random, Stream};
+use crate::{Error, Monitor, Result};
+
+pub(super) const LARGEST_WHOLE: usize = 64;
+const CROP: usize = 48;
+const HELD_OUT_TASKS: usize = 128;
+/// Without a lattice each target costs as much as the next, so a lesson asks only some.
+const SAMPLED_TARGETS: usize = 256;
+
+impl ImageProcess {
+    /// Learns from pictures. A tenth of them, and at most 128, are held out to stop on.
+    pub fn train(images: &[Image], options: &TrainOptions, monitor: &dyn Monitor) -> Result<Self> {
+        let Some(first) = images.first().map(Image::size) else {
+            return Err(Error::Unsuitable("there are no pictures to train on".into()));
+        };
+        let on_grid = options.model == NeuralModel::ConvCnp;
+        let alike = first.iter().all(|&side| side <= LARGEST_WHOLE) && images.iter().all(|image| image.size() == first);
+        if !alike && !on_grid {
+            return Err(Error::Unsuitable(format!(
+                "a {} needs pictures of one size, at most {LARGEST_WHOLE} pixels a side. Add --size 32",
+                options.model
+            )));
+        }
+        let least = |axis: usize| images.iter().map(|image| image.size()[axis]).fold(CROP, usize::min);
+        let colours = images.iter().map(Image::colours).fold(1, usize::max);
+        let (widths, head) = (Widths { x: 2, covariates: 0, y: colours }, MixtureHead { components: 3, floor: FLOOR });
+        let mut network = options.network(Needs { widths, on_grid, halvings: 3, head })?;
+        let process = Self { size: if alike { first } else { [least(0), least(1)] }, network: network.clone() };
+
+        let mut random = Random::new(options.seed, Stream::Holdout, 0);
+        let shuffled: Vec<&Image> = random.permutation(images.len()).into_iter().map(|at| &images[at]).collect();
+        let (spare, training) = shuffled.split_at((images.len() / 10).min(HELD_OUT_TASKS));
+        let held_out: Vec<Lesson> = spare
+            .iter()
+            .cycle()
+            .take(HELD_OUT_TASKS)
+            .map(|&image| process.lesson(&[image], 1, !alike, &mut random))
+            .collect();
+        let source = |count, _, random: &mut Random| Ok(process.lesson(training, count, !alike, random));
+        let pixels: usize = training.iter().map(|image| image.size()[0] * image.size()[1]).sum();
+        let steps = (2 * pixels.isqrt()).clamp(1000, 20_000);
+        let tasks_per_part = if on_grid { 2 >> usize::from(options.reference) } else { 4 };
+        let batch_size = if on_grid { 8 } else { 16 };
+        Course { source: &source, held_out: &held_out, steps, batch_size, tasks_per_part }.teach(
+            &mut network,
+            options,
+            monitor,
+        )?;
+        Ok(Self { network, ..process })
+    }
+
+    fn lesson(&self, images: &[&Image], count: usize, cropped: bool, random: &mut Random) -> Lesson {
+        let (mut batch, mut y) = (self.network.empty_batch(), Vec::new());
+        for _ in 0..count {
+            let image = *random.pick(images);
+            let crop = [0, 1].map(|axis| {
+                let start = random.below(image.size()[axis] - self.size[axis] + 1);
+                start..start + self.size[axis]
+            });
+            let truth = Canvas::of(image, &self.bands(image), crop);
+            let mut wanted = Vec::from_iter(0..truth.pixels());
+            if self.reach().is_none() {
+                wanted = random.permutation(truth.pixels()).into_iter().take(SAMPLED_TARGETS).collect();
+            }
+            y.extend(wanted.iter().flat_map(|&pixel| truth.at(pixel)));
+            self.add_task(&mut batch, &masks::shown(&truth, cropped, random), whole(self.size), wanted);
+        }
+        Lesson { batch, y }
+    }
+
+    /// The picture's band for each of the model's colours. Grey is repeated.
+    pub(crate) fn bands(&self, image: &Image) -> Vec<usize> {
+        (0..self.colours()).map(|colour| colour.min(image.colours() - 1)).collect()
+    }
+}
