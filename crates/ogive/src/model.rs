@@ -10,8 +10,8 @@ use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
 use crate::range::Warps;
 use crate::{
-    Error, GapModel, ImageProcess, Monitor, NeuralProcess, Posterior, Process, Range, Regressor, Result, StatedRange,
-    Table,
+    Error, GapModel, ImageProcess, Monitor, NeuralProcess, Posterior, Process, Range, Regressor, Result, SeriesProcess,
+    StatedRange, Table,
 };
 
 /// A trained model with the names and encodings of its columns.
@@ -31,6 +31,8 @@ pub struct Model {
 pub enum ModelKind {
     /// Made by `fill`.
     Gaps(Box<GapModel>),
+    /// The pretrained `series`.
+    Series(Box<SeriesProcess>),
     /// Made by `train`.
     Neural(Box<NeuralProcess>),
     /// Made by `fit`.
@@ -101,9 +103,13 @@ impl Model {
         Ok(process)
     }
 
-    /// Reads a model file, and checks all of it.
+    /// Reads a model file, and checks all of it. If there is no such file, the path may name a pretrained model.
     pub fn load(path: &Path) -> Result<Self> {
-        model_file::load(path)
+        let name = path.to_string_lossy();
+        match crate::pretrained::bytes(&name).filter(|_| !path.is_file()) {
+            Some(bytes) => Self::from_bytes(&name, bytes),
+            None => model_file::load(path),
+        }
     }
 
     /// Reads the bytes of a model file. `source` names them in messages.
@@ -130,6 +136,7 @@ impl Model {
     fn latent_posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
         match &self.kind {
             ModelKind::Gaps(process) => process.condition(&self.context(context, monitor)?),
+            ModelKind::Series(process) => process.condition(&self.context(context, monitor)?),
             ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
             ModelKind::Table(regressor) if context.is_none() => Ok(regressor.clone()),
             ModelKind::Table(regressor) => regressor.condition(&self.context(context, &crate::Silent)?),
@@ -169,6 +176,7 @@ impl Stored for Model {
     fn store(&self, arrays: &mut Arrays) {
         match &self.kind {
             ModelKind::Gaps(process) => process.store(arrays),
+            ModelKind::Series(process) => process.store(arrays),
             ModelKind::Neural(process) => process.store(arrays),
             ModelKind::Table(regressor) => regressor.store(arrays),
             ModelKind::Images(process) => process.store(arrays),
@@ -178,6 +186,7 @@ impl Stored for Model {
     fn restore(&mut self, arrays: &Arrays) -> std::result::Result<(), Damage> {
         let widths = match &mut self.kind {
             ModelKind::Gaps(process) => process.restore(arrays).map(|()| process.widths())?,
+            ModelKind::Series(process) => process.restore(arrays).map(|()| SeriesProcess::WIDTHS)?,
             ModelKind::Neural(process) => process.restore(arrays).map(|()| process.widths())?,
             ModelKind::Table(regressor) => regressor.restore(arrays).map(|()| regressor.widths())?,
             ModelKind::Images(process) => process.restore(arrays).map(|()| Widths { x: 0, covariates: 0, y: 0 })?,

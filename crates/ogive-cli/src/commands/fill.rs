@@ -34,7 +34,7 @@ pub struct Fill {
     /// Also write this many coherent ways to fill the gaps, each as a column
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     samples: usize,
-    /// auto, gp, convcnp, or a saved model
+    /// auto, gp, series, convcnp, or a saved model
     #[arg(long, value_name = "NAME|FILE", default_value = "auto")]
     model: PathBuf,
     /// The ConvCNP's training steps [default: chosen from the data]

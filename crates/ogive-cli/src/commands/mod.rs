@@ -10,6 +10,7 @@ mod inpaint;
 mod predict;
 mod sample;
 mod simulate;
+mod suggest;
 mod train;
 mod upscale;
 
@@ -31,6 +32,7 @@ pub enum Command {
     Info(info::Info),
     Inpaint(inpaint::Inpaint),
     Upscale(upscale::Upscale),
+    Suggest(suggest::Suggest),
     Simulate(simulate::Simulate),
 }
 
@@ -47,6 +49,7 @@ impl Command {
             Self::Info(command) => command.run(),
             Self::Inpaint(command) => command.run(common, terminal),
             Self::Upscale(command) => command.run(terminal),
+            Self::Suggest(command) => command.run(common, terminal),
             Self::Simulate(command) => command.run(common),
         }
     }

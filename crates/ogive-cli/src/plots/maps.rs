@@ -59,13 +59,10 @@ fn map(schema: &Schema, title: &str, seen: &[Mark], guessed: &[Mark], colours: C
     let layers = [(seen, MarkerShape::Circle), (guessed, MarkerShape::Square)];
     let plots = layers.into_iter().filter(|(marks, _)| !marks.is_empty()).map(layer).collect();
     let [x, y] = [0, 1].map(|axis| extent(all().map(|mark| mark.0[axis])));
-    let mut panel = Panel::new(plots, title, &schema.x[0].name, &schema.x[1].name).framed(x, y);
-    let entry = |label: String, color: String, shape| LegendEntry { label, color, shape, dasharray: None };
     let levels = (0..5).rev().map(|step| low + (high - low) * f64::from(step) / 4.0).filter(|level| level.is_finite());
-    let key = levels.map(|level| entry(short(level), colour(level), LegendShape::Rect)).chain([
-        entry("observed".into(), colour(f64::NAN), LegendShape::Circle),
-        entry("predicted".into(), colour(f64::NAN), LegendShape::Rect),
+    let key = levels.map(|level| (short(level), colour(level), LegendShape::Rect)).chain([
+        ("observed".into(), colour(f64::NAN), LegendShape::Circle),
+        ("predicted".into(), colour(f64::NAN), LegendShape::Rect),
     ]);
-    panel.layout = panel.layout.with_legend_entries(key.collect());
-    panel
+    Panel::new(plots, title, &schema.x[0].name, &schema.x[1].name).framed(x, y).keyed(key)
 }

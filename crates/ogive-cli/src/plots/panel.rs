@@ -36,6 +36,13 @@ impl Panel {
         self
     }
 
+    /// With a legend of labels, colours and shapes.
+    pub fn keyed(mut self, key: impl IntoIterator<Item = (String, String, LegendShape)>) -> Self {
+        let entry = |(label, color, shape)| LegendEntry { label, color, shape, dasharray: None };
+        self.layout = self.layout.with_legend_entries(key.into_iter().map(entry).collect());
+        self
+    }
+
     /// Labels x, which is seconds since 1970, with about eight dates.
     pub fn dated(mut self, (first, last): (f64, f64)) -> Self {
         let axis = DateTimeAxis::auto(first, last);

@@ -7,6 +7,8 @@ use ogive::{Observations, Result, Table};
 use super::panel::{ACCENT, INK, extent};
 use super::{Panel, Predicted, Sheet, Subject, subjects};
 
+/// The accent, as it looks in a band.
+const BAND: &str = "#f4c8b7";
 const MOST_PANELS: usize = 4;
 /// A longer series is shown around its longest gap.
 const MOST_POINTS: usize = 3000;
@@ -31,8 +33,13 @@ pub(super) fn sheet(schema: &Schema, observed: Option<&Observations>, predicted:
         crop(&mut dots, &mut guesses);
         let x = extent(dots.iter().map(|dot| dot.0).chain(guesses.iter().map(|guess| guess[0])));
         let y = extent(dots.iter().map(|dot| dot.1).chain(guesses.iter().flat_map(|guess| guess[1..].to_vec())));
-        let panel =
-            Panel::new(marks(&dots, &guesses), &subject.title, &axis.name, &schema.y[subject.output]).framed(x, y);
+        let panel = Panel::new(marks(&dots, &guesses), &subject.title, &axis.name, &schema.y[subject.output])
+            .framed(x, y)
+            .keyed([
+                ("observed".into(), INK.into(), LegendShape::Circle),
+                ("predicted".into(), ACCENT.into(), LegendShape::Line),
+                ("90% interval".into(), BAND.into(), LegendShape::Rect),
+            ]);
         if axis.is_time() && x.0 < x.1 { panel.dated(x) } else { panel }
     };
     let panels: Vec<_> = subjects(schema, observed, predicted, MOST_PANELS).into_iter().map(panel).collect();
@@ -64,19 +71,18 @@ fn marks(dots: &[(f64, f64)], guesses: &[Guess]) -> Vec<Plot> {
     let width = extent(dots.iter().map(|dot| dot.0).chain(guesses.iter().map(|guess| guess[0])));
     let size = if dots.len() > 500 { 1.3 } else { 2.5 };
     let mut plots = Vec::new();
-    for (at, gap) in gaps(dots, guesses).enumerate() {
+    for gap in gaps(dots, guesses) {
         // A lone guess is given a little width, to be seen at all.
         let nudged = |guess: &Guess, by: f64| [guess[0] + by * (width.1 - width.0), guess[1], guess[2], guess[3]];
         let gap = [&[nudged(&gap[0], -8e-4)], gap, &[nudged(&gap[gap.len() - 1], 8e-4)]].concat();
         let column = |at: usize| gap.iter().map(move |guess| guess[at]);
         let band = BandPlot::new(column(0), column(1), column(3)).with_color(ACCENT).with_opacity(0.3);
         let line = LinePlot::new().with_data(column(0).zip(column(2))).with_color(ACCENT).with_stroke_width(1.4);
-        plots.push(Plot::Band(if at == 0 { band.with_legend("90% interval") } else { band }));
-        plots.push(Plot::Line(if at == 0 { line.with_legend("predicted") } else { line }));
+        plots.extend([Plot::Band(band), Plot::Line(line)]);
     }
     if !dots.is_empty() {
         let seen = ScatterPlot::new().with_data(dots.iter().copied()).with_color(INK).with_size(size);
-        plots.push(Plot::Scatter(seen.with_legend("observed")));
+        plots.push(Plot::Scatter(seen));
     }
     plots
 }

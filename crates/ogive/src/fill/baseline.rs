@@ -3,15 +3,15 @@
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::across::{Kinship, Neighbours, OutOfFold, Tracks};
-use super::along::Experts;
+use super::across::{Common, Kinship, Neighbours, Tracks};
+use super::along::{Effort, Experts};
 use super::channel::Channel;
 use super::profiles::{Likeness, Population, Summary, classify};
 use super::scene::Scene;
 use super::setting::Setting;
 use crate::model_file::{Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
-use crate::statistics::{Scale, spread_out};
+use crate::statistics::{Scale, median, spread_out};
 use crate::{Monitor, Result};
 
 /// How a file's columns are read, whichever of its values are hidden.
@@ -23,6 +23,8 @@ pub(super) struct Frame {
     /// The cells in a day, if x is a time.
     pub day: Option<f64>,
     pub kinship: Kinship,
+    /// Whether each series is read alone, and its processes only roughly fitted.
+    pub quick: bool,
 }
 
 impl Frame {
@@ -33,19 +35,6 @@ impl Frame {
     /// The other outputs that the network reads beside a channel.
     pub fn siblings(&self) -> usize {
         if self.kinship.outputs && self.outputs <= Kinship::FEW_OUTPUTS { self.outputs - 1 } else { 0 }
-    }
-
-    /// The tracks, unless none could borrow.
-    pub fn tracks(&self, scene: &Scene) -> Option<Tracks> {
-        let related = match scene.dims {
-            1 => {
-                (self.kinship.places && scene.series.len() > 1)
-                    || (self.kinship.outputs && self.outputs > 1)
-                    || !self.covariates.is_empty()
-            }
-            _ => self.kinship.places && scene.series.len() >= 16,
-        };
-        related.then(|| Tracks::of(scene))
     }
 }
 
@@ -64,6 +53,7 @@ pub(super) struct Baseline {
     populations: Vec<Population>,
     likenesses: Vec<Likeness>,
     pub experts: Vec<Experts>,
+    pub common: Option<Common>,
     pub neighbours: Option<Neighbours>,
 }
 
@@ -79,6 +69,7 @@ impl Baseline {
             populations: (0..frame.outputs).map(|output| Population::learn(&scene, &summaries, output)).collect(),
             likenesses,
             experts: Vec::new(),
+            common: None,
             neighbours: None,
         };
         if scene.dims == 1 {
@@ -91,31 +82,54 @@ impl Baseline {
                 members.iter().for_each(|&channel| baseline.known[channel].class = class);
             }
         }
-        let (tracks, out_of_fold) = baseline.relate(&scene, monitor)?;
-        let setting = Setting::for_training(&baseline, scene, summaries, tracks, out_of_fold);
+        let short = median(summaries.iter().map(|summary| summary.count as f64)) < 100.0;
+        if !frame.quick
+            && scene.dims == 1
+            && scene.series.len() >= Common::LEAST_SERIES
+            && (short || !frame.kinship.places)
+        {
+            baseline.common = Some(Common::learn(&scene));
+        }
+        let tracks = baseline.tracks(&scene);
+        let (neighbours, out_of_fold) =
+            tracks.as_ref().map(|tracks| Neighbours::fit(tracks, frame.kinship, monitor)).transpose()?.unzip();
+        baseline.neighbours = neighbours.filter(|neighbours| neighbours.borrowers() > 0);
+        let setting = Setting::for_training(&baseline, scene, summaries, tracks, out_of_fold.unwrap_or_default());
 
         monitor.begin("Fitting Gaussian processes", members.len());
-        let budget = (24_000 / members.len()).clamp(3000, 12_000);
+        let budget = if frame.quick { 2000 } else { (24_000 / members.len()).clamp(3000, 12_000) };
+        let effort = Effort { values: budget, evaluations: if frame.quick { 16 } else { 80 } };
         let experts = |members: &Vec<usize>| {
             let typical = members.first().map_or(1, |&channel| setting.summaries[channel].count);
             let chosen = spread_out(members.len(), (budget / typical).clamp(24, 400).min(2_000_000 / typical).max(1));
             let channels: Vec<Channel> =
                 chosen.map(|at| setting.bare_channel(&baseline, members[at], None).0).collect();
             let shape = setting.bare_channel(&baseline, 0, None).0.select(0..0);
-            let experts = Experts::learn(&channels.iter().collect::<Vec<_>>(), &shape, frame.day, budget)?;
+            let experts = Experts::learn(&channels.iter().collect::<Vec<_>>(), &shape, frame.day, effort)?;
             monitor.step().map(|()| experts)
         };
         baseline.experts = members.par_iter().map(experts).collect::<Result<_>>()?;
         Ok((baseline, setting))
     }
 
-    /// Fits the neighbours anew.
-    pub fn relate(&mut self, scene: &Scene, monitor: &dyn Monitor) -> Result<(Option<Tracks>, OutOfFold)> {
-        self.neighbours = None;
-        let Some(tracks) = self.frame.tracks(scene) else { return Ok((None, Vec::new())) };
-        let (neighbours, out_of_fold) = Neighbours::fit(&tracks, self.frame.kinship, monitor)?;
-        self.neighbours = Some(neighbours).filter(|neighbours| neighbours.borrowers() > 0);
-        Ok((Some(tracks), out_of_fold))
+    /// A scene's tracks, unless none could borrow.
+    pub fn tracks(&self, scene: &Scene) -> Option<Tracks> {
+        let Frame { kinship, outputs, covariates, .. } = &self.frame;
+        let related = match scene.dims {
+            1 => {
+                (kinship.places && scene.series.len() > 1)
+                    || (kinship.outputs && *outputs > 1)
+                    || !covariates.is_empty()
+                    || self.common.is_some()
+            }
+            _ => kinship.places && scene.series.len() >= 16,
+        };
+        (related && !self.frame.quick).then(|| Tracks::of(scene, self.common.as_ref()))
+    }
+
+    /// Whether channels may have an estimate.
+    pub fn borrows(&self) -> bool {
+        self.neighbours.is_some() || self.common.is_some()
     }
 
     /// For a channel that was not learned from.
@@ -146,7 +160,13 @@ impl Stored for Baseline {
             self.known.len() == self.names.len() * y && self.known.iter().all(|profile| profile.class < classes),
             "list of series",
         )?;
-        ensure(self.neighbours.iter().all(|neighbours| neighbours.suits(y + covariates)), "list of neighbours")?;
+        ensure(
+            self.neighbours
+                .iter()
+                .all(|neighbours| neighbours.suits(y + covariates + self.common.as_ref().map_or(0, |_| y))),
+            "list of neighbours",
+        )?;
+        ensure(self.common.iter().all(|common| x == 1 && common.is_sound(y)), "common course")?;
         self.neighbours.iter_mut().try_for_each(|neighbours| neighbours.restore(arrays))
     }
 }

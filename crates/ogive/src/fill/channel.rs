@@ -19,6 +19,12 @@ pub(super) struct Point {
     pub query: bool,
 }
 
+impl Point {
+    pub fn forget_estimate(&mut self) {
+        (self.estimate, self.estimate_spread, self.estimate_change) = (f64::NAN, f32::NAN, f32::NAN);
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Channel {
     pub dims: usize,
@@ -30,6 +36,10 @@ pub(super) struct Channel {
     pub covariates: usize,
     /// The estimates' usual error.
     pub usual_error: f64,
+    /// Of its main cycle, in cells.
+    pub period: Option<f64>,
+    /// How many values the whole channel has.
+    pub values: usize,
     /// Which experts serve it.
     pub class: usize,
     /// Its learned vector in the network, or `ABSENT`.

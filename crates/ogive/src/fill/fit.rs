@@ -23,9 +23,13 @@ use crate::{Error, Monitor, Predictive, Result, Silent};
 
 /// With fewer values, `auto` trains no network.
 const LEAST_FOR_NETWORK: usize = 1500;
+/// A lone series has nothing to teach that the pretrained network lacks, unless it is this long.
+const LEAST_FOR_LONE_NETWORK: usize = 20_000;
 const MOST_HIDDEN: usize = 12_000;
 /// A small file is hidden afresh, up to this often, until this many gaps have been tried.
+const SMALL: usize = 30_000;
 const MOST_ROUNDS: usize = 8;
+const VALUES_IN_ALL_ROUNDS: usize = 24_000;
 const ENOUGH_GAPS: usize = 300;
 
 impl GapModel {
@@ -42,7 +46,7 @@ impl GapModel {
         options: &GapOptions,
         monitor: &dyn Monitor,
     ) -> Result<(Self, Vec<Holdout>)> {
-        let frame = frame(data, wanted, options)?;
+        let mut frame = frame(data, wanted, options)?;
         let whole = Scene::new(&frame.lattice, data);
         if whole.wild > 0 {
             monitor.note(&format!(
@@ -53,6 +57,7 @@ impl GapModel {
         let summaries = Summary::all(&whole);
         let values: usize = summaries.iter().filter(|summary| summary.varies()).map(|summary| summary.count).sum();
         let real = Gap::all(&whole, &summaries, wanted, &mut Random::new(options.seed, Stream::Holdout, 0));
+        frame.kinship.stride = (whole.dims == 1).then(|| (Gap::usual_length(&real, 0.5) as i64 / 3).clamp(1, 64));
         let round = |round: usize, monitor: &dyn Monitor| -> Result<(Baseline, Setting, Vec<Trial>)> {
             let mut random = Random::new(options.seed, Stream::Holdout, 1 + round);
             let hidden = imitate(&whole, &summaries, &real, values.div_ceil(10).min(MOST_HIDDEN), &mut random);
@@ -62,41 +67,60 @@ impl GapModel {
         };
 
         let (mut baseline, setting, mut trials) = round(0, monitor)?;
-        let correction = match options.method {
-            GapMethod::Gp => None,
-            GapMethod::Auto if values < LEAST_FOR_NETWORK => None,
+        let ready =
+            (whole.dims == 1 && !baseline.borrows() && options.method != GapMethod::Gp).then(Correction::pretrained);
+        let least = if ready.is_some() && whole.channels() == 1 && frame.covariates.is_empty() {
+            LEAST_FOR_LONE_NETWORK
+        } else {
+            LEAST_FOR_NETWORK
+        };
+        // A network soon knows each site by its surroundings, and would look better than it is at new ones.
+        let new_sites = 3 * real.iter().filter(|gap| gap.new_site).count() > real.len();
+        let trained = match options.method {
+            GapMethod::Gp | GapMethod::Series => None,
+            GapMethod::Auto if values < least || new_sites => None,
             method => {
-                let checks = &trials[..];
-                let checks: Vec<&Trial> =
-                    spread_out(checks.len(), checks.len().div_ceil(3).max(4)).map(|at| &checks[at]).collect();
-                let correction =
-                    practice::learn(&baseline, &setting, &real, &checks, (options.steps, options.seed), monitor)?;
-                correction.filter(|correction| method == GapMethod::ConvCnp || beats_blend(correction, &trials))
+                let checks = spread_out(trials.len(), trials.len().div_ceil(3).max(4)).map(|at| &trials[at]);
+                let trained = practice::learn(
+                    &baseline,
+                    &setting,
+                    &real,
+                    &Vec::from_iter(checks),
+                    (options.steps, options.seed),
+                    monitor,
+                )?;
+                trained.filter(|trained| method == GapMethod::ConvCnp || beats(Some(trained), ready, &trials))
             }
         };
         drop(setting);
-        let small = values < 10 * MOST_HIDDEN / 4;
-        if correction.is_none() && small {
-            let rounds =
-                ENOUGH_GAPS.div_ceil(count_gaps(&trials).max(1)).min(MOST_ROUNDS).min((40_000 / values.max(1)).max(2));
+        if trained.is_none() && values < SMALL {
+            let most = if !frame.quick { (VALUES_IN_ALL_ROUNDS / values.max(1)).clamp(2, MOST_ROUNDS) } else { 1 };
+            let rounds = ENOUGH_GAPS.div_ceil(count_gaps(&trials).max(1)).min(most);
             monitor.begin("Checking on hidden values", rounds - 1);
             let more = |at| round(at, &Silent).and_then(|(_, _, trials)| monitor.step().map(|()| trials));
-            trials.extend((1..rounds).into_par_iter().map(more).collect::<Result<Vec<_>>>()?.into_iter().flatten());
-            baseline = Baseline::learn(&frame, whole, monitor)?.0;
-        } else {
-            baseline.relate(&whole, monitor)?;
+            let (more, last) = rayon::join(
+                || (1..rounds).into_par_iter().map(more).collect::<Result<Vec<_>>>(),
+                || Baseline::learn(&frame, whole.without(&[]), &Silent),
+            );
+            trials.extend(more?.into_iter().flatten());
+            baseline = last?.0;
         }
+        let suits = |ready: &&Correction| frame.quick || !(baseline.borrows() || beats(None, Some(ready), &trials));
+        let correction = trained.or_else(|| ready.filter(suits).cloned());
         let predictions: Vec<Predictive> = trials.par_iter().map(|trial| predict(correction.as_ref(), trial)).collect();
         let (calibrations, holdouts) = calibrate(&trials, &predictions, frame.outputs, warps);
         Ok((Self { baseline, correction, calibrations }, holdouts))
     }
 }
 
-fn frame(data: &Observations, wanted: &Array2<bool>, options: &GapOptions) -> Result<Frame> {
+pub(super) fn frame(data: &Observations, wanted: &Array2<bool>, options: &GapOptions) -> Result<Frame> {
     let widths = Widths::of(data);
     if !(1..=2).contains(&widths.x) || widths.y == 0 {
         let problem = "filling takes one --x column for series or two for maps, and at least one --y column";
         return Err(Error::Usage(format!("{problem}. Name other inputs with --covariates")));
+    }
+    if options.method == GapMethod::Series && widths.x > 1 {
+        return Err(Error::Usage("--model series takes one --x column. For maps, leave out --model".into()));
     }
     if options.steps == Some(0) {
         return Err(Error::Usage("--steps must be at least 1".into()));
@@ -130,7 +154,8 @@ fn frame(data: &Observations, wanted: &Array2<bool>, options: &GapOptions) -> Re
             .map(|values| Scale::of(values.iter().copied()))
             .collect(),
         outputs: widths.y,
-        kinship: Kinship { places: !options.independent, outputs, own_past: widths.x == 2 },
+        kinship: Kinship { places: !options.independent, outputs, stride: None },
+        quick: options.method == GapMethod::Series,
     })
 }
 
@@ -158,15 +183,17 @@ fn count_gaps<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> usize {
     trials.into_iter().map(|trial| trial.gaps.chunk_by(|a, b| a == b).count()).sum()
 }
 
-/// Whether the network's CRPS is lower than the calibrated blend's, by more than luck with the gaps would give.
-fn beats_blend(correction: &Correction, trials: &[Trial]) -> bool {
+/// Whether one network's CRPS is lower than another's, by more than luck with the gaps would give.
+///
+/// None stands for the calibrated blend.
+fn beats(challenger: Option<&Correction>, holder: Option<&Correction>, trials: &[Trial]) -> bool {
     let truth: Vec<f64> = trials.iter().flat_map(|trial| &trial.truth).copied().collect();
     let calibration = Calibration::with_tail(&Predictive::chain(trials.iter().map(Trial::blend)), &truth);
     let gains = |trial: &Trial| {
-        let (blend, network) =
-            (trial.losses(&calibration.apply(&trial.blend())), trial.losses(&predict(Some(correction), trial)));
-        let gains: Vec<_> =
-            blend.iter().zip(network).map(|(blend, network)| blend - network).zip(&trial.gaps).collect();
+        let [ours, theirs] = [challenger, holder].map(|network| {
+            trial.losses(&network.map_or(calibration, |_| Calibration::NONE).apply(&predict(network, trial)))
+        });
+        let gains: Vec<_> = theirs.iter().zip(ours).map(|(theirs, ours)| theirs - ours).zip(&trial.gaps).collect();
         gains.chunk_by(|a, b| a.1 == b.1).map(|gap| gap.iter().map(|point| point.0).sum()).collect::<Vec<f64>>()
     };
     let gains: Vec<f64> = trials.par_iter().flat_map_iter(gains).collect();

@@ -7,6 +7,7 @@ use ndarray::Array2;
 use super::profiles::Summary;
 use super::scene::Scene;
 use crate::random::Random;
+use crate::statistics::spread_out;
 
 /// Where a gap's observations lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,11 +25,40 @@ pub(super) struct Gap {
     pub start: usize,
     pub len: usize,
     pub flanks: Flanks,
+    /// On maps: whether its site is on the other maps too, and always blank.
+    pub new_site: bool,
 }
 
 impl Gap {
     pub fn points(&self) -> std::ops::Range<usize> {
         self.start..self.start + self.len
+    }
+
+    /// The length of gap that this share of the blanks do not exceed.
+    pub fn usual_length(gaps: &[Self], share: f64) -> usize {
+        let mut lengths: Vec<usize> = gaps.iter().map(|gap| gap.len).collect();
+        lengths.sort_unstable();
+        let mut left = share * lengths.iter().sum::<usize>() as f64;
+        let reached = |&len: &usize| {
+            left -= len as f64;
+            left <= 0.0
+        };
+        lengths.into_iter().find(reached).unwrap_or(1)
+    }
+
+    /// The same site, some maps later.
+    fn on_later_map(&self, scene: &Scene, later: usize) -> Option<Self> {
+        let channel = (self.channel + later * scene.outputs()) % scene.channels();
+        let (x, site) = (&scene.series_of(channel).x, scene.series_of(self.channel).x[self.start]);
+        let start = x.partition_point(|x| *x < site);
+        (x.get(start) == Some(&site)).then_some(Self { channel, start, ..*self })
+    }
+
+    /// Whether its site has a value on any of a few other maps. None if it is not on them.
+    fn seen_elsewhere(&self, scene: &Scene) -> Option<bool> {
+        let maps = if scene.dims == 2 { scene.series.len() } else { 1 };
+        let others = spread_out(maps - 1, 6).filter_map(|later| self.on_later_map(scene, later + 1));
+        others.map(|other| !scene.data.y[scene.cell(other.channel, other.start)].is_nan()).max()
     }
 
     /// The gaps among the `wanted` cells, in channels that vary. Made-up ones if there are none.
@@ -45,7 +75,8 @@ impl Gap {
                     1 if start + run.len() == blank.len() => Flanks::Before,
                     _ => Flanks::Both,
                 };
-                gaps.extend(run[0].then_some(Self { channel, start, len: run.len(), flanks }));
+                let gap = Self { channel, start, len: run.len(), flanks, new_site: false };
+                gaps.extend(run[0].then(|| Self { new_site: gap.seen_elsewhere(scene) == Some(false), ..gap }));
                 start += run.len();
             }
         }
@@ -57,7 +88,7 @@ impl Gap {
             } else {
                 1
             };
-            Self { channel, start: random.below(points - len + 1), len, flanks: Flanks::Both }
+            Self { channel, start: random.below(points - len + 1), len, flanks: Flanks::Both, new_site: false }
         };
         if gaps.is_empty() && !varied.is_empty() { (0..200).map(made_up).collect() } else { gaps }
     }
@@ -75,25 +106,16 @@ pub(super) fn imitate(
 ) -> Vec<Gap> {
     let outputs = scene.outputs();
     let (maps, longest) = (scene.series.len(), scene.series.iter().map(|series| series.rows.len()).max().unwrap_or(1));
-    let same_site = |gap: &Gap, shift: usize| {
-        let channel = (gap.channel + shift % maps * outputs) % scene.channels();
-        let (x, site) = (&scene.series_of(channel).x, scene.series_of(gap.channel).x[gap.start]);
-        let start = x.partition_point(|x| *x < site);
-        (x.get(start) == Some(&site)).then_some(Gap { channel, start, ..*gap })
-    };
     let seen = |gap: &Gap, point: usize| !scene.data.y[scene.cell(gap.channel, point)].is_nan();
-    // A blank at a site with readings on other maps moves to another map. Any other gap moves along its own series.
-    let recurs = |gap: &Gap| {
-        scene.dims == 2
-            && (1..6).filter_map(|part| same_site(gap, part * maps / 6)).any(|other| seen(&other, other.start))
-    };
+    // A blank at a site with values on other maps moves to another map. Any other gap moves along its own series.
     let crowded = real.len() > summaries.iter().map(|summary| summary.count).sum::<usize>() / 2;
     let mut events = BTreeMap::<_, Vec<Gap>>::new();
     for gap in real {
         let key = match scene.dims {
             _ if gap.flanks == Flanks::Before => (false, usize::MAX),
             1 => (false, gap.start * 200 / longest),
-            _ if recurs(gap) => (true, gap.channel / outputs * 50 / maps),
+            _ if gap.new_site => (false, gap.channel / outputs),
+            _ if gap.seen_elsewhere(scene) == Some(true) => (true, gap.channel / outputs * 50 / maps),
             _ => (false, if crowded { gap.start % 32 } else { gap.start * 8 / longest }),
         };
         events.entry(key).or_default().push(*gap);
@@ -113,7 +135,9 @@ pub(super) fn imitate(
             let start = (gap.start + shift) % points;
             let along = Gap { start, len: len.min(points - start), ..*gap };
             tried += len;
-            let Some(copy) = (if *across_maps { same_site(gap, shift) } else { Some(along) }) else { continue };
+            let Some(copy) = (if *across_maps { gap.on_later_map(scene, shift) } else { Some(along) }) else {
+                continue;
+            };
             let room = match copy.flanks {
                 Flanks::Both => scene.dims == 2 || (start > 0 && start + len < points),
                 Flanks::Before => start >= points / 2,

@@ -4,10 +4,11 @@
 //!
 //! 1. `across` estimates each value from other series at the same moment.
 //! 2. `along` blends two Gaussian processes: one of the channel, one of that estimate's errors.
-//! 3. A ConvCNP predicts the blend's error, if it proves better on hidden values.
+//! 3. A ConvCNP predicts the blend's error: the pretrained `series`, or one trained further on the file.
 
 mod across;
 mod along;
+mod analogues;
 mod baseline;
 mod channel;
 mod correction;
@@ -18,6 +19,7 @@ mod posterior;
 mod practice;
 mod profiles;
 mod scene;
+mod series;
 mod setting;
 mod trial;
 
@@ -30,6 +32,7 @@ use crate::predictive::Calibration;
 use crate::process::Widths;
 use baseline::Baseline;
 use correction::Correction;
+pub use series::SeriesProcess;
 
 named! {
     /// How gaps are filled.
@@ -40,7 +43,9 @@ named! {
         Auto = "auto",
         /// Gaussian processes, along and across the series.
         Gp = "gp",
-        /// A ConvCNP, trained on the file to improve on those.
+        /// A pretrained ConvCNP that improves on those. It reads each series alone.
+        Series = "series",
+        /// That ConvCNP, trained further on the file.
         ConvCnp = "convcnp",
     }
 }
@@ -87,7 +92,11 @@ impl GapModel {
 
     /// The model that was chosen.
     pub fn method(&self) -> GapMethod {
-        if self.correction.is_some() { GapMethod::ConvCnp } else { GapMethod::Gp }
+        match &self.correction {
+            None => GapMethod::Gp,
+            Some(correction) if correction.is_pretrained => GapMethod::Series,
+            Some(_) => GapMethod::ConvCnp,
+        }
     }
 
     /// How many series or sites borrow from others, counting each output.
@@ -115,7 +124,7 @@ impl Stored for GapModel {
     fn restore(&mut self, arrays: &Arrays) -> Result<(), Damage> {
         self.baseline.restore(arrays)?;
         ensure(self.calibrations.len() == self.widths().y, "calibration")?;
-        self.correction.iter_mut().try_for_each(|correction| correction.restore(&self.baseline, arrays))
+        self.correction.iter_mut().try_for_each(|correction| correction.restore(Some(&self.baseline), arrays))
     }
 }
 

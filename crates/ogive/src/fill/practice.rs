@@ -2,7 +2,7 @@
 
 use super::baseline::Baseline;
 use super::channel::Channel;
-use super::correction::Correction;
+use super::correction::{Correction, MOST_HALVINGS};
 use super::gaps::{Flanks, Gap};
 use super::profiles::ENOUGH;
 use super::setting::Setting;
@@ -76,16 +76,13 @@ pub(super) fn learn(
             with_siblings,
         })
     };
-    let mut outages: Vec<Outage> = real.iter().filter_map(outage).collect();
-    outages.sort_by_key(|outage| outage.len);
-    let blanks: usize = outages.iter().map(|outage| outage.len).sum();
-    let mut shorter = 0;
-    let long = outages.iter().map(|outage| outage.len).find(|len| {
-        shorter += len;
-        5 * shorter >= 4 * blanks
-    });
+    let outages: Vec<Outage> = real.iter().filter_map(outage).collect();
     let dims = setting.scene.dims;
-    let halvings = if dims == 1 { long.unwrap_or(1).next_power_of_two().ilog2().clamp(3, 7) as usize } else { 2 };
+    let halvings = if dims == 1 {
+        Gap::usual_length(real, 0.8).next_power_of_two().ilog2().clamp(3, MOST_HALVINGS as u32) as usize
+    } else {
+        2
+    };
     let span = positions.iter().map(|x| x[x.len() - dims] - x[0]).fold(0.0, f64::max);
     let mut correction = Correction::new(baseline, span, halvings, seed)?;
 
@@ -97,16 +94,9 @@ pub(super) fn learn(
     let (ends, channels) = (ends.collect(), channels.into_iter().zip(positions).collect());
     let practice = Practice { baseline, correction: &correction, channels, ends, outages, window, checks };
     let patience = if steps.is_some() { usize::MAX } else { 4 };
-    let steps = steps.unwrap_or((3 * values.isqrt() / dims).clamp(200, 3000));
-    let knob = |name: &str, default: f32| std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default);
-    let schedule = Schedule {
-        steps,
-        rule: Rule { orthogonalise: true, decay: knob("DECAY", 0.1) },
-        peak_rate: knob("RATE", 8e-3),
-        checks: 12,
-        patience,
-        seed,
-    };
+    let steps = steps.unwrap_or((3 * values.isqrt() / 2 / dims).clamp(250, 2000));
+    let schedule =
+        Schedule { steps, rule: Rule { orthogonalise: true, decay: 0.1 }, peak_rate: 8e-3, checks: 10, patience, seed };
     monitor.begin("Training the ConvCNP", steps);
     let weights = train(&practice, &correction.network.layout, correction.network.weights.clone(), schedule, monitor)?;
     correction.network.weights = weights;
@@ -143,7 +133,7 @@ impl Practice<'_> {
                 let value = std::mem::replace(&mut point.z, f64::NAN);
                 hidden.extend((!value.is_nan()).then_some((at, value)));
                 if outage.alone {
-                    (point.estimate, point.estimate_spread, point.estimate_change) = (f64::NAN, f32::NAN, f32::NAN);
+                    point.forget_estimate();
                 }
                 if outage.with_siblings {
                     channel.blank_siblings(at);
@@ -182,8 +172,7 @@ impl Objective for Practice<'_> {
             let guesses = self.baseline.experts[channel.class].guesses(&channel)?;
             let asked: Vec<usize> = hidden.iter().map(|&(at, _)| at).collect();
             self.correction.add(&mut batch, &channel, &guesses, &asked, random.below(1024) as f64);
-            let error = |&(at, z): &(usize, f64)| (z - guesses[at].blend.mean) / guesses[at].blend.spread;
-            errors.extend(hidden.iter().map(|pair| error(pair).clamp(-20.0, 20.0) as f32));
+            errors.extend(hidden.iter().map(|&(at, z)| guesses[at].error(z)));
         }
         let expected = HIDDEN * (self.parts() * self.windows_per_part() * self.window) as f64;
         Ok(network.forward(weights, &batch).mixture_loss(network.architecture.head, &errors, (1.0 / expected) as f32))

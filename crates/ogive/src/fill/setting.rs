@@ -48,7 +48,7 @@ impl Setting {
         let summaries = Summary::all(&scene);
         let mut setting = Self::unrelated(baseline, scene, summaries);
         if let Some((neighbours, tracks)) =
-            baseline.neighbours.as_ref().and_then(|known| Some((known, baseline.frame.tracks(&setting.scene)?)))
+            baseline.neighbours.as_ref().and_then(|known| Some((known, baseline.tracks(&setting.scene)?)))
         {
             let familiar = setting.scene.dims == 2
                 || (0..setting.vectors.len())
@@ -116,7 +116,23 @@ impl Setting {
         }
         let track = tracks.find(&self.scene.data.inputs.groups.names[series], output)?;
         let usual_error = neighbours.usual_error(track)?;
-        Some((self.estimates(track, &places.iter().map(|x| Tracks::moment(x[0])).collect::<Vec<_>>()), usual_error))
+        let all: Vec<i64> = places.iter().map(|x| Tracks::moment(x[0])).collect();
+        let same = || all.chunk_by(|a, b| a == b);
+        let estimates = self.estimates(track, &same().map(|same| same[0]).collect::<Vec<_>>());
+        Some((
+            same().zip(estimates).flat_map(|(same, estimate)| same.iter().map(move |_| estimate)).collect(),
+            usual_error,
+        ))
+    }
+
+    /// The common course as the estimate, for a channel too short to have a block of its own.
+    fn follow_common(&self, baseline: &Baseline, channel: usize, places: &[Place]) -> Option<(Vec<Estimate>, f64)> {
+        let common = baseline.common.as_ref().filter(|_| self.summaries[channel].count < 2 * ENOUGH)?;
+        let (name, output) =
+            (&self.scene.data.inputs.groups.names[channel / self.scene.outputs()], channel % self.scene.outputs());
+        let spread = self.profiles[channel].scale.spread;
+        let course = common.at(name, output, places.iter().map(|x| Tracks::moment(x[0])));
+        Some((course.map(|mean| Estimate { mean, spread }).collect(), spread))
     }
 
     /// A channel with its trends, and the point of each query.
@@ -138,7 +154,8 @@ impl Setting {
         );
         all.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]).then(a.0[1].total_cmp(&b.0[1])));
 
-        let borrowed = self.borrow(channel, &all.iter().map(|point| point.0).collect::<Vec<_>>());
+        let places: Vec<Place> = all.iter().map(|point| point.0).collect();
+        let borrowed = self.borrow(channel, &places).or_else(|| self.follow_common(baseline, channel, &places));
         let (estimates, usual_error) = borrowed.unwrap_or((Vec::new(), scale.spread));
         let (mut points, mut side, mut asked) = (Vec::with_capacity(all.len()), Vec::new(), vec![0; rows.len()]);
         let (siblings, mut before) =
@@ -179,6 +196,9 @@ impl Setting {
                 siblings,
                 covariates,
                 usual_error,
+                period: None,
+                values: self.summaries[channel].count,
+
                 class,
                 vector: self.vectors[channel],
             },

@@ -42,7 +42,10 @@ impl Trial {
         let numbered: Vec<(usize, Gap)> = hidden.iter().copied().enumerate().collect();
         let of_channel = |gaps: &[(usize, Gap)]| {
             let number = gaps[0].1.channel;
-            let (channel, _) = setting.channel(baseline, number, None)?;
+            let (mut channel, _) = setting.channel(baseline, number, None)?;
+            gaps.iter()
+                .filter(|(_, gap)| gap.new_site)
+                .for_each(|(_, gap)| channel.points[gap.start].forget_estimate());
             let (scale, len) = (setting.profiles[number].scale, channel.points.len());
             let trial = |gaps: &[(usize, Gap)]| {
                 let (first, last) = (gaps[0].1, gaps[gaps.len() - 1].1);

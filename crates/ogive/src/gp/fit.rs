@@ -53,14 +53,23 @@ impl GaussianProcess {
 
     /// Fits to independent samples, each sorted and without blanks.
     pub(crate) fn fit_samples(&self, samples: &[Sample]) -> Result<Self> {
+        self.fit_within(samples, &[], EVALUATIONS)
+    }
+
+    /// With other spreads for the priors of the first log parameters, and another budget of evaluations.
+    pub(crate) fn fit_within(&self, samples: &[Sample], spreads: &[f64], evaluations: usize) -> Result<Self> {
         let all = |process: &Self| {
             samples.par_iter().map(|sample| process.evidence_with_slopes(sample)).collect::<Result<Vec<_>>>()
         };
         let values = samples.iter().map(|sample| sample.y.len()).sum::<usize>().max(1) as f64;
         // A failure at the start is the caller's to hear of. A later one only turns the search back.
         all(self)?;
-        let best = minimise(vec![0.0; self.parameter_count()], EVALUATIONS, |shifts| {
-            let mut slopes: Vec<f64> = shifts.iter().map(|shift| shift / PRIOR_SPREAD.powi(2)).collect();
+        let best = minimise(vec![0.0; self.parameter_count()], evaluations, |shifts| {
+            let mut slopes: Vec<f64> = shifts
+                .iter()
+                .zip(spreads.iter().chain(std::iter::repeat(&PRIOR_SPREAD)))
+                .map(|(shift, spread)| shift / spread.powi(2))
+                .collect();
             let mut loss = 0.5 * crate::linalg::dot(shifts, &slopes);
             let Ok(parts) = all(&self.shifted(shifts)) else { return (f64::NAN, slopes) };
             for (evidence, rises) in parts {

@@ -18,6 +18,7 @@ pub fn info(model: &Model) -> Map<String, Value> {
             "resolution": distances(process.resolution()),
             "cycles": process.periods().into_iter().map(|period| schema.x[0].describe(period)).collect::<Vec<_>>(),
         }),
+        ModelKind::Series(process) => json!({ "model": "series", "parameters": process.parameter_count() }),
         ModelKind::Neural(process) => json!({
             "model": process.model(),
             "components": process.components(),

@@ -15,6 +15,7 @@ mod sample;
 mod screening;
 mod simulate;
 mod splits;
+mod suggest;
 mod train;
 
 pub use breakdown::{GroupScores, Importance, importance};
@@ -29,4 +30,5 @@ pub use predict::{PredictOptions, predict};
 pub use sample::sample;
 pub use simulate::simulate;
 pub use splits::Splits;
-pub use train::{train, train_on_images, train_on_prior};
+pub use suggest::{Acquisition, SuggestOptions, suggest};
+pub use train::{train, train_on_images, train_on_prior, train_series};

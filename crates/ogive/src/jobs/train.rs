@@ -4,7 +4,10 @@ use ogive_data::{Image, Roles, Schema};
 
 use super::intake::intake;
 use super::simulate;
-use crate::{ImageProcess, Model, ModelKind, Monitor, NeuralProcess, Prior, Result, StatedRange, Table, TrainOptions};
+use crate::{
+    ImageProcess, Model, ModelKind, Monitor, NeuralProcess, Prior, Result, SeriesProcess, StatedRange, Table,
+    TrainOptions,
+};
 
 /// Learns from the series or maps of a table.
 pub fn train(
@@ -22,9 +25,20 @@ pub fn train(
 
 /// Learns from a named prior. The model reads the columns that `simulate` writes.
 pub fn train_on_prior(prior: Prior, options: &TrainOptions, monitor: &dyn Monitor) -> Result<Model> {
+    Ok(Model::new(
+        simulated_columns()?,
+        ModelKind::Neural(NeuralProcess::train_on_prior(prior, options, monitor)?.into()),
+    ))
+}
+
+/// Trains the model that ships as `series`. It reads the same columns.
+pub fn train_series(steps: usize, seed: u64, monitor: &dyn Monitor) -> Result<Model> {
+    Ok(Model::new(simulated_columns()?, ModelKind::Series(SeriesProcess::train(steps, seed, monitor)?.into())))
+}
+
+fn simulated_columns() -> Result<Schema> {
     let roles = Roles { x: vec!["x".into()], y: vec!["y".into()], group: Some("task".into()), ..Roles::default() };
-    let schema = Schema::infer(&simulate(prior, 1, 1, 0)?, &roles)?;
-    Ok(Model::new(schema, ModelKind::Neural(NeuralProcess::train_on_prior(prior, options, monitor)?.into())))
+    Ok(Schema::infer(&simulate(Prior::Rbf, 1, 1, 0)?, &roles)?)
 }
 
 /// Learns from pictures. The model reads no columns.

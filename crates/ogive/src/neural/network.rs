@@ -114,6 +114,23 @@ impl Network {
         }
     }
 
+    /// Starts from a trained UNet of the same width, whose inputs are the first of this one's.
+    pub fn adopt(&mut self, trained: &Self) {
+        for (spec, ours) in self.layout.specs.iter().zip(&mut self.weights.0) {
+            let Some(at) = trained.layout.specs.iter().position(|theirs| theirs.name == spec.name) else { continue };
+            // The first layer has a block of rows for each of its three taps' signals and densities.
+            let (theirs, ours, blocks) =
+                (&trained.weights.0[at], ours.edit(), if spec.name == "unet.0.enter.weight" { 6 } else { 1 });
+            if ours.rows > theirs.rows {
+                ours.scale(0.3);
+            }
+            for row in 0..theirs.rows {
+                let (block, within) = (row / (theirs.rows / blocks), row % (theirs.rows / blocks));
+                ours.row_mut(block * spec.rows / blocks + within)[..theirs.cols].copy_from_slice(theirs.row(row));
+            }
+        }
+    }
+
     pub fn empty_batch(&self) -> Batch {
         let Architecture { dims, channels, features, .. } = self.architecture;
         Batch { context: Set::new(dims, channels), targets: Set::new(dims, features), series: Vec::new(), frame: None }

@@ -4,6 +4,8 @@
 //! number of series, and a series that has no useful neighbour borrows nothing.
 
 mod block;
+mod common;
+mod gaussian;
 mod search;
 mod tracks;
 
@@ -16,6 +18,7 @@ use crate::model_file::{Arrays, Damage, Stored, ensure};
 use crate::{Monitor, Result};
 pub(super) use block::Estimate;
 use block::{Block, Input};
+pub(super) use common::Common;
 pub(super) use search::Kinship;
 use tracks::Track;
 pub(super) use tracks::Tracks;
@@ -37,7 +40,7 @@ impl Neighbours {
         monitor.begin("Relating series", tracks.all.len());
         let candidates = search::candidates(tracks, kinship, monitor)?;
         let fit = |(track, inputs): (usize, Vec<Input>)| {
-            let fitted = Block::fit(tracks, track, inputs);
+            let fitted = Block::fit(tracks, track, &inputs, kinship.stride);
             monitor.step().map(|()| fitted.map_or((None, Vec::new()), |(block, estimates)| (Some(block), estimates)))
         };
         let (blocks, out_of_fold) = candidates.into_par_iter().enumerate().map(fit).collect::<Result<_>>()?;

@@ -23,8 +23,9 @@ pub(in crate::fill) struct Kinship {
     pub places: bool,
     /// The other outputs of the same place.
     pub outputs: bool,
-    /// A track's own value one moment before and after.
-    pub own_past: bool,
+    /// For series, the usual moments from a blank to the edge of its gap. On maps there is none, and
+    /// a site borrows its own value one moment before and after.
+    pub stride: Option<i64>,
 }
 
 impl Kinship {
@@ -59,7 +60,7 @@ pub(super) fn candidates(tracks: &Tracks, kinship: Kinship, monitor: &dyn Monito
             let now = |track| Input { track, lag: 0 };
             let around = |track| [-1, 1].map(|lag| Input { track, lag });
             let inputs = (kin().chain(closest.iter().copied()).map(now))
-                .chain(kinship.own_past.then_some(track).into_iter().flat_map(around))
+                .chain(kinship.stride.is_none().then_some(track).into_iter().flat_map(around))
                 .chain(middle.iter().copied().chain(closest.iter().flat_map(|&other| siblings(other))).map(now))
                 .chain(
                     siblings(track)

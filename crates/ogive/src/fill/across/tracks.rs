@@ -6,13 +6,15 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
+use super::Common;
 use crate::fill::scene::Scene;
 
 /// A track with fewer values than this neither borrows nor lends.
 pub(super) const LEAST_VALUES: usize = 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(in crate::fill) struct Track {
     /// Ascending, and only those with a value.
     pub moments: Vec<i64>,
@@ -29,17 +31,49 @@ impl Track {
         Self { moments, values }
     }
 
-    /// The value at each of some ascending moments, or NaN.
-    pub fn at(&self, moments: impl Iterator<Item = i64>) -> impl Iterator<Item = f64> {
+    /// Other values at the same moments, without those that are NaN.
+    pub fn with_values(&self, values: impl Iterator<Item = f64>) -> Self {
+        let (moments, values) = self.moments.iter().zip(values).filter(|(_, value)| !value.is_nan()).unzip();
+        Self { moments, values }
+    }
+
+    /// Each of some ascending moments, with how many of the track's come before it.
+    #[inline]
+    fn places(&self, moments: impl Iterator<Item = i64>) -> impl Iterator<Item = (i64, usize)> {
         let mut next = 0;
         moments.map(move |moment| {
-            if self.moments.get(next + 4).is_some_and(|&later| later < moment) {
-                next += self.moments[next..].partition_point(|&own| own < moment);
+            let behind = |next: usize| self.moments.get(next).is_some_and(|&own| own < moment);
+            next += usize::from(behind(next));
+            if behind(next) {
+                let reach = if behind(next + 8) { self.moments.len() } else { self.moments.len().min(next + 8) };
+                next += self.moments[next..reach].partition_point(|&own| own < moment);
             }
-            while self.moments.get(next).is_some_and(|&own| own < moment) {
-                next += 1;
+            (moment, next)
+        })
+    }
+
+    /// The value at each of some ascending moments, or NaN.
+    #[inline]
+    pub fn at(&self, moments: impl Iterator<Item = i64>) -> impl Iterator<Item = f64> {
+        self.places(moments)
+            .map(|(moment, at)| if self.moments.get(at) == Some(&moment) { self.values[at] } else { f64::NAN })
+    }
+
+    /// The change since `stride` moments earlier, or NaN.
+    pub fn changes(&self, moments: impl Iterator<Item = i64> + Clone, stride: i64) -> impl Iterator<Item = f64> {
+        self.at(moments.clone())
+            .zip(self.at(moments.map(move |moment| moment - stride)))
+            .map(|(now, before)| now - before)
+    }
+
+    /// The interpolated value, and its variance if the track were a random walk with unit steps.
+    pub fn bridged(&self, moments: impl Iterator<Item = i64>) -> impl Iterator<Item = (f64, f64)> {
+        self.places(moments).map(|(moment, at)| {
+            let reading = |at: usize| Some(((*self.moments.get(at)? as f64 - moment as f64).abs(), self.values[at]));
+            match (reading(at.wrapping_sub(1)), reading(at)) {
+                (Some((a, before)), Some((b, after))) => (after + (before - after) * b / (a + b), a * b / (a + b)),
+                (a, b) => a.or(b).map_or((f64::NAN, f64::NAN), |(distance, value)| (value, distance)),
             }
-            if self.moments.get(next) == Some(&moment) { self.values[next] } else { f64::NAN }
         })
     }
 }
@@ -47,7 +81,7 @@ impl Track {
 #[derive(Clone, Debug)]
 pub(in crate::fill) struct Tracks {
     pub places: Vec<String>,
-    /// The outputs, then the covariates.
+    /// The outputs, the covariates, and then any common course of each output.
     pub columns: usize,
     pub outputs: usize,
     /// Each column of each place.
@@ -64,9 +98,10 @@ impl Tracks {
         format!("{} {}", x[0] + 0.0, x[1] + 0.0)
     }
 
-    pub fn of(scene: &Scene) -> Self {
+    pub fn of(scene: &Scene, common: Option<&Common>) -> Self {
         let (y, covariates) = (&scene.data.y, &scene.data.inputs.covariates);
-        let (outputs, columns) = (y.ncols(), y.ncols() + covariates.ncols());
+        let (outputs, read) = (y.ncols(), y.ncols() + covariates.ncols());
+        let columns = read + common.map_or(0, |_| outputs);
         let (places, visits): (Vec<String>, Vec<Vec<(i64, usize)>>) = if scene.dims == 1 {
             let visits = |series: &crate::fill::scene::Series| {
                 series.x.iter().map(|x| Self::moment(x[0])).zip(series.rows.iter().copied()).collect()
@@ -83,9 +118,13 @@ impl Tracks {
             named.collect()
         };
         let track = |track: usize| {
-            let column = track % columns;
+            let (place, column) = (track / columns, track % columns);
+            if let Some(common) = common.filter(|_| column >= read) {
+                let moments = visits[place].iter().map(|visit| visit.0);
+                return Track::of(moments.clone().zip(common.at(&places[place], column - read, moments)));
+            }
             let values = if column < outputs { y.column(column) } else { covariates.column(column - outputs) };
-            Track::of(visits[track / columns].iter().map(|&(moment, row)| (moment, values[row])))
+            Track::of(visits[place].iter().map(|&(moment, row)| (moment, values[row])))
         };
         let all = (0..places.len() * columns).into_par_iter().map(track).collect();
         Self { numbers: places.iter().cloned().zip(0..).collect(), places, columns, outputs, all }

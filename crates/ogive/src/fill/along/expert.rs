@@ -13,17 +13,26 @@ use crate::statistics::spread_out;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Expert {
     pub trend: Trend,
+    /// Of the main cycle, in cycles per cell.
+    pub fundamental: Option<f64>,
     pub process: GaussianProcess,
 }
 
+/// About how many values a process is fitted on, and how often their likelihood is evaluated.
+#[derive(Clone, Copy)]
+pub(in crate::fill) struct Effort {
+    pub values: usize,
+    pub evaluations: usize,
+}
+
 impl Expert {
-    /// Learns from channels of one kind. The process is fitted on about `budget` of their values.
+    /// Learns from channels of one kind.
     pub fn learn(
         channels: &[&Channel],
         value: impl Fn(&Channel, &Point) -> f64,
         shape: &Channel,
         day: Option<f64>,
-        budget: usize,
+        effort: Effort,
     ) -> Result<Self> {
         let mut values: Vec<Sample> =
             channels.iter().map(|channel| channel.sample(|point| value(channel, point))).collect();
@@ -39,9 +48,11 @@ impl Expert {
         let trend = Trend::learn(channels, &mut values, spectrum.lines, shape.covariates)?;
         let samples = seen(&values);
         let start = starting_process(&samples, shape.dims, &cycles);
+        let excerpts = excerpts(samples, if shape.dims == 1 { effort.values } else { effort.values / 10 });
         Ok(Self {
             trend,
-            process: start.fit_samples(&excerpts(samples, if shape.dims == 1 { budget } else { budget / 10 }))?,
+            fundamental: spectrum.fundamental,
+            process: start.fit_within(&excerpts, &[], effort.evaluations)?,
         })
     }
 }

@@ -13,6 +13,7 @@ use super::channel::{Channel, Point};
 use crate::Result;
 use crate::gp::{GaussianProcess, Sample};
 use crate::statistics::mean;
+pub(super) use expert::Effort;
 use expert::Expert;
 pub(super) use spectrum::CALENDAR;
 pub(super) use trend::variances;
@@ -41,6 +42,13 @@ pub(super) struct Guess {
     pub weight: f64,
 }
 
+impl Guess {
+    /// What the network learns: the blend's error, in units of its spread.
+    pub fn error(&self, z: f64) -> f32 {
+        ((z - self.blend.mean) / self.blend.spread).clamp(-20.0, 20.0) as f32
+    }
+}
+
 fn own_value(_: &Channel, point: &Point) -> f64 {
     point.z
 }
@@ -51,15 +59,15 @@ fn estimate_error(channel: &Channel, point: &Point) -> f64 {
 
 impl Experts {
     /// `shape` is any channel, for its sizes. `day` is the cells in a day, if x is a time.
-    pub fn learn(channels: &[&Channel], shape: &Channel, day: Option<f64>, budget: usize) -> Result<Self> {
+    pub fn learn(channels: &[&Channel], shape: &Channel, day: Option<f64>, effort: Effort) -> Result<Self> {
         // On a map, one site's estimate uses the others' values, so their errors would give its own away.
         let borrows = |channel: &&Channel| {
             shape.dims == 1 && channel.points.iter().any(|point| !estimate_error(channel, point).is_nan())
         };
         let borrowers: Vec<&Channel> = channels.iter().copied().filter(borrows).collect();
         let (own, borrowed) = rayon::join(
-            || Expert::learn(channels, own_value, shape, day, budget),
-            || (!borrowers.is_empty()).then(|| Expert::learn(&borrowers, estimate_error, shape, day, budget)),
+            || Expert::learn(channels, own_value, shape, day, effort),
+            || (!borrowers.is_empty()).then(|| Expert::learn(&borrowers, estimate_error, shape, day, effort)),
         );
         Ok(Self { own: own?, borrowed: borrowed.transpose()? })
     }
@@ -75,8 +83,14 @@ impl Experts {
         &self.own.trend.lines
     }
 
+    /// The cycle that the strongest of them are harmonics of.
+    pub fn fundamental(&self) -> Option<f64> {
+        self.own.fundamental
+    }
+
     /// Fits each expert's trend to a channel.
     pub fn add_trends(&self, channel: &mut Channel) -> Result<()> {
+        channel.period = self.fundamental().map(f64::recip);
         let experts = [(Some(&self.own), own_value as fn(&_, &_) -> _), (self.borrowed.as_ref(), estimate_error)];
         for (at, (expert, value)) in experts.into_iter().enumerate() {
             let Some(expert) = expert else { continue };

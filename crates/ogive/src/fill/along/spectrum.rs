@@ -21,6 +21,8 @@ const HARMONIC_POWER: f64 = 4.5;
 pub(super) struct Spectrum {
     /// Steady cycles, from the strongest.
     pub lines: Vec<f64>,
+    /// The cycle that the strongest of them are harmonics of.
+    pub fundamental: Option<f64>,
     /// The top of a broad hump, if there is one.
     pub hump: Option<f64>,
 }
@@ -67,24 +69,49 @@ impl Spectrum {
                     && (free < MOST_FREE_LINES || named(peak).is_some())
             };
             let peaks = periodogram.peaks().filter(significant).map(|peak| named(peak).unwrap_or(peak));
-            let overtones = found.iter().take(3).flat_map(|&(base, _)| harmonics(&(base, 8)));
+            let bases = found
+                .iter()
+                .take(3)
+                .map(|&(base, _)| (base, 8))
+                .chain(families[families.len() - free..].iter().copied());
+            let overtones =
+                bases.flat_map(|family| harmonics(&family)).map(|overtone| named(overtone).unwrap_or(overtone));
             let candidates =
                 peaks.chain(overtones.filter(|&overtone| periodogram.prominence(overtone) > HARMONIC_POWER));
             let best =
                 candidates.filter(new).max_by(|&a, &b| periodogram.prominence(a).total_cmp(&periodogram.prominence(b)));
             let Some(frequency) = best.filter(|_| found.len() < MOST_LINES.min(longest / 12)) else {
                 found.sort_by(|a, b| b.1.total_cmp(&a.1));
-                return Self { lines: found.into_iter().map(|line| line.0).collect(), hump: periodogram.hump() };
+                let fundamental = fundamental(families, &found);
+                return Self {
+                    lines: found.into_iter().map(|line| line.0).collect(),
+                    fundamental,
+                    hump: periodogram.hump(),
+                };
             };
             if named(frequency).is_none() {
                 free += 1;
-                families.push((frequency, 12));
+                families.push((periodogram.fundamental_of(frequency), 16));
             }
             let removed = samples.iter_mut().map(|sample| remove(sample, frequency, whitener)).sum::<f64>();
             // Strength is judged on short steps, where a cycle's drift matters most.
             found.push((frequency, removed * frequency));
         }
     }
+}
+
+/// The base of the family whose lines are strongest. A slower one must add a tenth.
+fn fundamental(mut families: Vec<(f64, u32)>, lines: &[(f64, f64)]) -> Option<f64> {
+    families.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut best = (None, 0.0);
+    for (base, most) in families {
+        let belongs = |line: &&(f64, f64)| (1..=most).any(|k| (line.0 / base - f64::from(k)).abs() < 1e-6);
+        let strength: f64 = lines.iter().filter(belongs).map(|line| line.1).sum();
+        if strength > 1.1 * best.1 {
+            best = (Some(base), strength);
+        }
+    }
+    best.0
 }
 
 /// Subtracts the best sinusoid of a frequency, and returns its squared amplitude.
@@ -149,6 +176,18 @@ impl Periodogram {
         self.power[entry] / self.background[entry]
     }
 
+    /// The clearest peak of a spiky cycle is often a high harmonic. This is the fraction of it whose own
+    /// harmonics stand out most. One that is only noise counts against.
+    fn fundamental_of(&self, peak: f64) -> f64 {
+        let score = |k: u32| {
+            let harmonics =
+                (1..=4 * k).map(|h| peak * f64::from(h) / f64::from(k)).filter(|&harmonic| harmonic < 0.501);
+            harmonics.map(|harmonic| (self.prominence(harmonic).ln() - 1.0).max(-0.4)).sum::<f64>() - f64::from(k > 1)
+        };
+        let fractions = (1..=16).filter(|&k| k == 1 || peak / f64::from(k) * self.span > 3.0);
+        peak / fractions.max_by(|&a, &b| score(a).total_cmp(&score(b))).map_or(1.0, f64::from)
+    }
+
     /// The frequency of each local maximum, refined by a parabola.
     fn peaks(&self) -> impl Iterator<Item = f64> {
         let peak = |(at, window): (usize, &[f64])| {
@@ -188,6 +227,13 @@ mod tests {
         let lines =
             Spectrum::of(walk_plus(|x| (TAU * x / 23.7).sin() + 0.2 * (2.0 * TAU * x / 23.7).cos()), None).lines;
         assert!((1.0 / lines[0] - 23.7).abs() < 0.02 && lines[1] == 2.0 * lines[0] && lines.len() <= 3, "{lines:?}");
+    }
+
+    #[test]
+    fn a_spiky_cycle_is_known_by_its_whole_period() {
+        let spiky = Spectrum::of(walk_plus(|x| 2.0 * f64::from(x % 12.0 == 3.0) - f64::from(x % 12.0 == 4.0)), None);
+        let plain = Spectrum::of(walk_plus(|x| (TAU * x / 12.0).sin()), None);
+        assert!([spiky, plain].iter().all(|spectrum| (spectrum.fundamental.unwrap() * 12.0 - 1.0).abs() < 1e-3));
     }
 
     #[test]

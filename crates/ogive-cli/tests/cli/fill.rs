@@ -1,0 +1,91 @@
+//! `fill`: what comes back, what is said, and what is refused.
+
+use crate::harness::{Folder, Noise, csv};
+
+const CO2: &str = include_str!("../../../../examples/co2.csv");
+const FILL: &str = "fill in.csv --x date --y co2";
+
+/// Four days of hours at two stations, with a note and untidy numbers. Hours 30 to 33 and 60 are blank at each.
+fn stations() -> String {
+    let mut noise = Noise(0);
+    csv("time,station,t,note", 192, |row| {
+        let (hour, station) = (row / 2, ["007", "7"][row % 2]);
+        let t = format!("{:+.3}", (hour as f64 / 3.82).sin() + 0.05 * noise.normal());
+        let t = if (30..34).contains(&hour) || hour == 60 { "" } else { &t };
+        format!("2024-03-{:02} {:02}:00,{station},{t},\"a, {row}\"", 1 + hour / 24, hour % 24)
+    })
+}
+
+#[test]
+fn the_first_example_fills_draws_and_reports() {
+    let folder = Folder::new();
+    let filled = folder.write("in.csv", CO2).run(&format!("{FILL} --plot co2.svg")).noting("co2: filled 59. On ");
+    assert!(
+        filled.stderr.contains("linear interpolation")
+            && filled.stdout.starts_with("date,co2,co2_filled,co2_std,co2_q05,co2_q95\n")
+    );
+    let [mean, low, high] = ["co2", "co2_q05", "co2_q95"].map(|name| filled.numbers(name));
+    for (row, (before, after)) in CO2.lines().zip(filled.stdout.lines()).skip(1).enumerate() {
+        if before.ends_with(',') {
+            assert!(low[row] < mean[row] && mean[row] < high[row] && high[row] - low[row] < 2.5, "{after}");
+        } else {
+            assert_eq!(after, format!("{before},false,,,"));
+        }
+    }
+    assert!(String::from_utf8(folder.read("co2.svg")).unwrap().contains("90% interval"));
+}
+
+#[test]
+fn observed_cells_come_back_as_written_and_a_saved_model_repeats_the_fills() {
+    let (folder, input) = (Folder::new(), stations());
+    let first = folder.write("in.csv", &input).run("fill in.csv --x time --y t --group station --save m.ogive");
+    let kept = input.lines().zip(first.stdout.lines()).filter(|(before, after)| after.starts_with(before));
+    assert_eq!(kept.count(), 1 + 192 - 10);
+    assert_eq!(folder.run("fill in.csv --model m.ogive --threads 2").noting("from m.ogive").stdout, first.stdout);
+    folder.refuses("fill in.csv --model m.ogive --y t,note", 2, &["trained with --y t"]);
+}
+
+#[test]
+fn absent_rows_and_a_horizon_are_added_and_long_gaps_spared() {
+    let folder = Folder::new();
+    let sparse: Vec<_> = stations().lines().filter(|line| !line.contains(",,")).map(String::from).collect();
+    folder.write("in.csv", sparse.join("\n")).run("fill in.csv --x time --y t --group station").noting("--every");
+    let filled = folder.run("fill in.csv --x time --y t --group station --every 1h --horizon 3 --max-gap 2h");
+    let filled = filled.noting("filled 8, and left 8 blank");
+    assert_eq!(filled.table().rows(), 192 + 6);
+    assert!(filled.texts("time").contains(&"2024-03-05 02:00".to_owned()));
+}
+
+#[test]
+fn the_pretrained_model_serves_every_command() {
+    let folder = Folder::new();
+    folder.write("in.csv", CO2).run(&format!("{FILL} --model series")).noting("Model: series");
+    let wave = |x: usize| format!("{x},{}", 300.0 + (x as f64 / 3.0).sin());
+    folder.write("seen.csv", csv("x,y", 200, wave)).write("next.csv", csv("x,y", 10, |x| wave(200 + x)));
+    assert!(folder.run("evaluate series next.csv --context seen.csv --json").json()["rmse"].as_f64().unwrap() < 0.05);
+    assert_eq!(folder.run("sample series next.csv --context seen.csv --samples 3").table().rows(), 30);
+    folder.run("predict series next.csv").noting("broad prior");
+    assert_eq!(folder.run("info series --json").json()["model"], "series");
+}
+
+#[test]
+fn bad_input_is_named_and_harms_no_earlier_output() {
+    let folder = Folder::new();
+    folder.write("out.csv", "earlier").write("bad.ogive", "not a model");
+    let refused = |rows: &str, options: &str, code: i32, says: &[&str]| {
+        folder.write("in.csv", format!("date,co2\n{rows}")).refuses(
+            &format!("{FILL} -o out.csv {options}"),
+            code,
+            says,
+        );
+    };
+    let good = "2024-01-01,1\n2024-01-02,2\n2024-01-03,\n2024-01-04,3\n";
+    refused(&good.replace(",2", ",2kg"), "", 1, &["in.csv, row 3, column 'co2'", "'2kg'"]);
+    refused(&good.replace("2024-01-0", "01/0").replace(',', "/2024,"), "", 1, &["--dates"]);
+    refused("2024-01-01,\n2024-01-02,\n", "", 1, &["'co2'", "blank"]);
+    refused(good, "--group site", 1, &["no column 'site'"]);
+    refused(good, "--model bad.ogive", 1, &["bad.ogive", "damaged"]);
+    refused(good, "--model forest", 2, &["auto, gp, series, convcnp"]);
+    refused(good, "--every soon", 2, &["soon"]);
+    folder.refuses("fill absent.csv --x date --y co2 -o out.csv", 1, &["absent.csv"]);
+}
