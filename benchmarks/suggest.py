@@ -53,8 +53,18 @@ def hartmann(x: np.ndarray) -> float:
         widths = [[3, 10, 30], [0.1, 10, 35]] * 2
         centres = [[3689, 1170, 2673], [4699, 4387, 7470], [1091, 8732, 5547], [381, 5743, 8828]]
     else:
-        widths = [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14], [3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
-        centres = [[1312, 1696, 5569, 124, 8283, 5886], [2329, 4135, 8307, 3736, 1004, 9991], [2348, 1451, 3522, 2883, 3047, 6650], [4047, 8828, 8732, 5743, 1091, 381]]
+        widths = [
+            [10, 3, 17, 3.5, 1.7, 8],
+            [0.05, 10, 17, 0.1, 8, 14],
+            [3, 3.5, 1.7, 10, 17, 8],
+            [17, 8, 0.05, 10, 0.1, 14],
+        ]
+        centres = [
+            [1312, 1696, 5569, 124, 8283, 5886],
+            [2329, 4135, 8307, 3736, 1004, 9991],
+            [2348, 1451, 3522, 2883, 3047, 6650],
+            [4047, 8828, 8732, 5743, 1091, 381],
+        ]
     return -np.array([1, 1.2, 3, 3.2]) @ np.exp(-(np.array(widths) * (x - np.array(centres) / 1e4) ** 2).sum(1))
 
 
@@ -145,13 +155,17 @@ def propose(problem: Problem, trial: optuna.Trial) -> Setting:
             continue
         low, high = map(float, values.split(":")[0].split(".."))
         whole, log = values.endswith(":int"), values.endswith(":log")
-        setting[name] = trial.suggest_int(name, int(low), int(high)) if whole else trial.suggest_float(name, low, high, log=log)
+        setting[name] = (
+            trial.suggest_int(name, int(low), int(high)) if whole else trial.suggest_float(name, low, high, log=log)
+        )
     return setting
 
 
 def best_loss(problem: Problem, method: str, seed: int) -> float:
     if method in ("tpe", "gp"):
-        study = optuna.create_study(sampler=(optuna.samplers.GPSampler if method == "gp" else optuna.samplers.TPESampler)(seed=seed))
+        study = optuna.create_study(
+            sampler=(optuna.samplers.GPSampler if method == "gp" else optuna.samplers.TPESampler)(seed=seed)
+        )
         study.optimize(lambda trial: problem.loss(propose(problem, trial)), TRIALS)
         return study.best_value
     rows: list[Setting] = []
@@ -173,7 +187,7 @@ def time_one_suggestion() -> None:
         middle = time.perf_counter()
         for _ in range(5):
             ask(problem, rows)
-        print(f"{name}: Optuna's GP sampler {(middle - start) / 5:.3f} s, ogive {(time.perf_counter() - middle) / 5:.3f} s")
+        print(f"{name}: Optuna's GP {(middle - start) / 5:.3f} s, ogive {(time.perf_counter() - middle) / 5:.3f} s")
 
 
 def main() -> None:
@@ -190,7 +204,9 @@ def main() -> None:
     for name, make in (DESIGN if args.design else FRESH).items():
         if re.search(args.only, name):
             problem = make()
-            losses = np.array([[best_loss(problem, method, seed) for seed in range(SEEDS)] for method in args.methods.split(",")])
+            losses = np.array(
+                [[best_loss(problem, method, seed) for seed in range(SEEDS)] for method in args.methods.split(",")]
+            )
             regrets = np.median(losses, 1) - (losses.min() if problem.least is None else problem.least)
             print(f"| {name} | {' | '.join(f'{regret:.2g}' for regret in regrets)} |", flush=True)
 

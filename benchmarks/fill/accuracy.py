@@ -61,7 +61,14 @@ def row(name: str, draws: list[cases.Case], with_rivals: bool, options: list[str
         return score(case, mean, mean - 1.645 * std, mean + 1.645 * std)
 
     rmse, interval, coverage = pooled(list(map(ours, draws, tables)))
-    cells = [name, "/".join(sorted(set(models))), f"{rmse:.4g}", f"{interval:.4g}", f"{coverage:.3f}", f"{np.mean(seconds):.1f}"]
+    cells = [
+        name,
+        "/".join(sorted(set(models))),
+        f"{rmse:.4g}",
+        f"{interval:.4g}",
+        f"{coverage:.3f}",
+        f"{np.mean(seconds):.1f}",
+    ]
     methods = [rivals.linear, rivals.gaussian_across] if len(draws[0].x) == 1 else [rivals.kriging]
     for method in methods if with_rivals else []:
         rmse, interval, _ = pooled([theirs(case, *method(case)) for case in draws])
