@@ -3,6 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")"
 
+# The whole workspace has the extension's features, so maturin reuses these libraries.
 cargo test --release --workspace --locked
 
 if [ ! -x .venv/bin/pip ]; then
@@ -10,4 +11,7 @@ if [ ! -x .venv/bin/pip ]; then
 fi
 # shellcheck disable=SC1091
 source .venv/bin/activate
-pip install --quiet ruff
+pip install --quiet "pip>=25.1"
+pip install --quiet --group dev
+maturin develop --release --quiet
+pytest --quiet

@@ -14,7 +14,7 @@ mod observations;
 mod table;
 mod values;
 
-pub use encoding::{Axis, Feature, Roles, Schema, Step, add_rows};
+pub use encoding::{Axis, Feature, Roles, Schema, Step, Unplaced, add_rows};
 pub use error::{Error, Result};
 pub use files::{check_writable, exit_discarding_unfinished_files, write_atomically};
 pub use formats::{Format, ReadOptions, TableReader, write_tables};

@@ -72,6 +72,8 @@ fn every_way_of_saving_gives_the_clean_result() {
         format!("Levels of the river\n\n{}\n,,\n,,\n", CLEAN.replace("\n7", "\n\n7")).into(),
         CLEAN.replace("site,date,level", "Site, DATE ,Level").replace(",\n", ",NA\n").into(),
         "site,date,level,\n007,28/02/2024,1.5,\n07,29/02/2024,NaN,\n7,13/03/2024,\u{2212}1234.25,\n".into(),
+        CLEAN.replace("-1234.25", "(1234.25)").replace("1.5", "１．５").replace("007", "００７").into(),
+        CLEAN.replace("-1234.25", "1234.25-").into(),
         gzip(CLEAN.as_bytes()),
         bytes_of(&clean, Format::Parquet),
         gzip(&bytes_of(&clean, Format::Parquet)),

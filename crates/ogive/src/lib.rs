@@ -2,8 +2,36 @@
 //!
 //! Every model answers with a [`Predictive`]. Whatever can predict is a [`Posterior`], and a
 //! [`Process`] becomes one when it is conditioned on observations.
+//!
+//! ```
+//! use ogive::{GapModel, GapOptions, Observations, Process, Silent};
+//!
+//! let x: Vec<f64> = (0..100).map(f64::from).collect();
+//! let mut y: Vec<f64> = x.iter().map(|x| (x / 5.0).sin()).collect();
+//! y[40] = f64::NAN;
+//! let data = Observations::series(&x, &y);
+//! let (model, _) = GapModel::fit(&data, &GapOptions::default(), &Silent)?;
+//! let fill = model.condition(&data)?.predict(&data.inputs.select(&[40]), 0)?;
+//! assert!((fill.mean()[0] - 8f64.sin()).abs() < 0.02);
+//! # Ok::<(), ogive::Error>(())
+//! ```
+//!
+//! | To | On plain arrays | On a [`Table`], as the command line does |
+//! |---|---|---|
+//! | Fill gaps | [`GapModel::fit`] | [`jobs::fill`] |
+//! | Learn one column from the others | [`Regressor::fit`], [`Regressor::fit_with_prior`] | [`jobs::fit`], [`jobs::compare`] |
+//! | Learn from many functions | [`NeuralProcess::train`], [`NeuralProcess::train_on_tasks`] | [`jobs::train`] |
+//! | Predict and draw | [`Posterior::predict`], [`Posterior::sample`] | [`jobs::predict`], [`jobs::sample`] |
+//! | Score | [`Predictive::score`] | [`jobs::evidence`] |
+//!
+//! A job on a table also reads dates and categories, settles the target's [`Range`], and gives a [`Model`] that can
+//! be saved. Long calls report to a [`Monitor`]. The examples `fill_series`, `fit_table` and `custom_prior` run with
+//! `cargo run --release --example NAME`.
+
+#![warn(missing_docs)]
 
 mod error;
+mod extent;
 mod fill;
 pub mod gp;
 mod implicit;

@@ -6,6 +6,8 @@ use ndarray::Array2;
 use ogive_data::{Inputs, Observations, Schema, write_atomically};
 use serde::{Deserialize, Serialize};
 
+use crate::extent::WithExtent;
+use crate::jobs::placed;
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::process::Widths;
 use crate::range::Warps;
@@ -22,6 +24,9 @@ pub struct Model {
     warps: Warps,
     /// How many values the scarcest output had, unless the model learnt from a prior.
     values: Option<usize>,
+    /// The columns that a table model chose from, in the table's order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    offered: Vec<String>,
 }
 
 /// The part of a model that works on numbers.
@@ -43,13 +48,22 @@ pub enum ModelKind {
 
 impl Model {
     pub(crate) fn new(schema: Schema, kind: ModelKind) -> Self {
-        Self { schema, kind, warps: Warps::default(), values: None }
+        Self { schema, kind, warps: Warps::default(), values: None, offered: Vec::new() }
     }
 
     /// Records that `kind` learnt from these observations, which are latent under `warps`.
     pub(crate) fn learnt_from(self, data: &Observations, warps: Warps) -> Self {
         let values = (0..data.y.ncols()).map(|output| data.observed_rows(output).len()).min();
         Self { warps, values, ..self }
+    }
+
+    pub(crate) fn offered(self, offered: Vec<String>) -> Self {
+        Self { offered, ..self }
+    }
+
+    /// The columns that `fit` chose from, in the table's order. They name the columns of a bare array.
+    pub fn offered_columns(&self) -> &[String] {
+        &self.offered
     }
 
     /// The values that each output can take.
@@ -67,7 +81,8 @@ impl Model {
         if stated.is_empty() {
             return Ok(self);
         }
-        let context = context.map_or(Ok(self.widths().no_observations()), |table| self.schema.observations(table))?;
+        let context = context.map(|table| placed(&self.schema, table, &crate::Silent)).transpose()?;
+        let context = context.map_or(Ok(self.widths().no_observations()), |table| self.schema.observations(&table))?;
         let (learnt, warps) = (self.ranges(), self.warps.restated(&self.schema, stated, &context)?);
         let restated = Self { warps, ..self };
         if restated.values.is_some() && restated.ranges() != learnt {
@@ -135,9 +150,9 @@ impl Model {
 
     fn latent_posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
         match &self.kind {
-            ModelKind::Gaps(process) => process.condition(&self.context(context, monitor)?),
-            ModelKind::Series(process) => process.condition(&self.context(context, monitor)?),
-            ModelKind::Neural(process) => process.condition(&self.context(context, monitor)?),
+            ModelKind::Gaps(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
+            ModelKind::Series(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
+            ModelKind::Neural(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
             ModelKind::Table(regressor) if context.is_none() => Ok(regressor.clone()),
             ModelKind::Table(regressor) => regressor.condition(&self.context(context, &crate::Silent)?),
             ModelKind::Images(_) => Err(Error::Unsuitable(
@@ -155,6 +170,7 @@ impl Model {
     fn context(&self, table: Option<&Table>, monitor: &dyn Monitor) -> Result<Observations> {
         let context = match table {
             Some(table) => {
+                let table = &*placed(&self.schema, table, monitor)?;
                 let context = self.schema.observations(table)?;
                 self.warps.check(&self.schema, table, &context)?;
                 self.warps.latent(context)

@@ -40,7 +40,8 @@ pub struct Compare {
 impl Compare {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         self.plot.check()?;
-        let models = self.models(self.table.options(common))?;
+        let shared = self.table.options(common);
+        let models: Vec<FitOptions> = self.models.iter().map(|label| shared.for_label(label)).collect::<Result<_>>()?;
         let table = common.read(&self.table.data)?;
         let standings = jobs::compare(&table, &self.table.columns(common), &models, &self.splits(&table)?, monitor)?;
         if standings.iter().all(|standing| standing.results.is_none()) {
@@ -49,14 +50,6 @@ impl Compare {
         let picture = self.plot.draw(|| Ok(plots::standings(&standings)))?;
         print(&if self.json { serde_json::json!({ "models": standings }).to_string() } else { report(&standings) })?;
         picture.save()
-    }
-
-    fn models(&self, shared: FitOptions) -> Result<Vec<FitOptions>> {
-        let parse = |text: &String| {
-            let (name, preset) = text.split_once(':').map_or((&text[..], None), |(name, preset)| (name, Some(preset)));
-            Ok(FitOptions { preset: preset.map_or(Ok(shared.preset), str::parse)?, ..shared.for_model(name.parse()?) })
-        };
-        self.models.iter().map(parse).collect()
     }
 
     fn splits(&self, table: &Table) -> Result<Splits> {

@@ -32,20 +32,10 @@ impl Evidence {
         monitor: &dyn Monitor,
     ) -> Result<Value> {
         self.plot.check()?;
-        let (schema, table) = (model.schema(), common.read(path)?);
-        let evaluation = match joint {
-            true => jobs::evaluate_jointly(schema, posterior, &table, common.seed)?,
-            false => jobs::evaluate(schema, posterior, &table)?,
-        };
-        evaluation.cautions(schema, &table).iter().for_each(|caution| monitor.note(caution));
-        let mut facts = json!(evaluation.scores);
-        if let Some(column) = &self.by {
-            facts["by"] = json!(evaluation.by(&table, column)?);
-        }
-        if self.importance {
-            facts["importance"] = json!(jobs::importance(schema, posterior, &table, common.seed, monitor)?);
-        }
-        self.plot.draw(|| Ok(plots::evidence(schema, &evaluation)))?.save()?;
-        Ok(facts)
+        let options =
+            jobs::EvidenceOptions { by: self.by.clone(), importance: self.importance, joint, seed: common.seed };
+        let evidence = jobs::evidence(model.schema(), posterior, &common.read(path)?, &options, monitor)?;
+        self.plot.draw(|| Ok(plots::evidence(model.schema(), &evidence.evaluation)))?.save()?;
+        Ok(json!(evidence))
     }
 }

@@ -1,6 +1,7 @@
 //! One file for each command: its arguments, and the job that it calls.
 
 mod compare;
+mod completions;
 mod evaluate;
 mod evidence;
 mod fill;
@@ -34,6 +35,7 @@ pub enum Command {
     Upscale(upscale::Upscale),
     Suggest(suggest::Suggest),
     Simulate(simulate::Simulate),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -50,6 +52,7 @@ impl Command {
             Self::Inpaint(command) => command.run(common, terminal),
             Self::Upscale(command) => command.run(terminal),
             Self::Suggest(command) => command.run(common, terminal),
+            Self::Completions(command) => command.run(),
             Self::Simulate(command) => command.run(common),
         }
     }

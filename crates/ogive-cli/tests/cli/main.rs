@@ -1,10 +1,19 @@
 //! The `ogive` command, run as a user runs it. All topics share one binary, because each binary is slow to link.
 
-mod fill;
 mod harness;
+mod learners;
 
+mod evidence;
+mod fill;
+mod model_files;
 mod neural;
+mod numbers;
 mod pictures;
 mod places;
+mod queries;
+mod running;
+mod series;
 mod suggest;
 mod tables;
+mod targets;
+mod times;

@@ -84,6 +84,10 @@ impl Axis {
         matches!(self.kind, Kind::LocalTime | Kind::ZonedTime)
     }
 
+    pub(super) fn is_local_time(&self) -> bool {
+        self.kind == Kind::LocalTime
+    }
+
     pub(super) fn on_globe(&mut self, degrees: Degrees) {
         self.kind = Kind::Degrees(degrees);
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::values::normalised;
 use crate::{Axis, Cells, Result, Table};
 
 /// The commonest categories get a column each. The rest share the code of all zeros.
@@ -149,6 +150,6 @@ fn cycles_shown(mut days: Vec<f64>) -> Vec<f64> {
 fn levels(table: &Table, column: usize) -> impl Iterator<Item = Option<String>> {
     (0..table.rows()).map(move |row| {
         let text = table.columns()[column].cells.text(row);
-        (!table.is_blank(&text)).then(|| text.trim().to_lowercase())
+        (!table.is_blank(&text)).then(|| normalised(&text).to_lowercase())
     })
 }

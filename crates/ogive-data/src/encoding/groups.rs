@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::values::normalised;
 use crate::{Axis, Groups, Result, Table};
 
 impl Table {
@@ -13,19 +14,20 @@ impl Table {
         let mut of_row: Vec<u32> = Vec::with_capacity(self.rows());
         for row in 0..self.rows() {
             let text = cells.text(row);
-            if text.trim().is_empty() {
+            let text = normalised(&text);
+            if text.is_empty() {
                 return Err(self.cell_error(row, column, "should name the row's group"));
             }
-            of_row.push(match numbers.get(text.trim()) {
+            of_row.push(match numbers.get(&*text) {
                 Some(&known) => known,
                 None => {
-                    numbers.insert(text.trim().to_owned(), first_rows.len() as u32);
+                    numbers.insert(text.into_owned(), first_rows.len() as u32);
                     first_rows.push(row);
                     first_rows.len() as u32 - 1
                 }
             });
         }
-        let name_of = |group: usize| cells.text(first_rows[group]).trim().to_owned();
+        let name_of = |group: usize| normalised(&cells.text(first_rows[group])).into_owned();
         let distinct = self.select(&first_rows);
         let positions = Axis::infer(&distinct, name).and_then(|axis| axis.encode(&distinct));
         let positions = positions.unwrap_or_else(|_| vec![0.0; first_rows.len()]);
@@ -35,5 +37,16 @@ impl Table {
         order.iter().enumerate().for_each(|(place, &group)| rank[group] = place as u32);
         of_row.iter_mut().for_each(|group| *group = rank[*group as usize]);
         Ok(Groups { names: order.into_iter().map(name_of).collect(), of_row })
+    }
+}
+
+impl Groups {
+    /// Two names that differ only in letter case, or in a last full stop or comma, so that one may be a slip.
+    pub fn lookalikes(&self) -> Option<[&str; 2]> {
+        let mut seen = HashMap::new();
+        self.names.iter().find_map(|name| {
+            let earlier = seen.insert(name.trim_end_matches(['.', ',', ';']).to_lowercase(), name)?;
+            Some([earlier.as_str(), name])
+        })
     }
 }

@@ -42,7 +42,7 @@ impl Schema {
             }
         }
         if table.rows() == 0 {
-            return Err(table.error("there are no rows below the header"));
+            return Err(table.error("there are no rows below the header, and learning needs at least 3"));
         }
         let spelled = |name: &String| Ok(table.columns()[table.find(name)?].name.trim().to_owned());
         let mut x: Vec<Axis> = roles.x.iter().map(|name| Axis::infer(table, name)).collect::<Result<_>>()?;
@@ -93,7 +93,16 @@ impl Schema {
     /// A table's inputs and values.
     pub fn observations(&self, table: &Table) -> Result<Observations> {
         let y = in_order(&self.y, |name| table.numbers(table.find(name)?))?;
-        Ok(Observations { inputs: self.inputs(table)?, y: stack(table, &y) })
+        let inputs = self.inputs(table)?;
+        if let [axis] = &self.x[..]
+            && axis.is_local_time()
+            && let Some(row) = super::clock_change::repeated_hour(axis, &inputs)
+        {
+            let problem = "comes twice, on a night when clocks go back, and so is ambiguous. \
+                           Give the times their offsets, as in 02:30+02:00, or write them in UTC";
+            return Err(table.cell_error(row, table.find(&axis.name)?, problem));
+        }
+        Ok(Observations { inputs, y: stack(table, &y) })
     }
 
     /// Like [`Schema::observations`], but each output must have at least `least` values.

@@ -29,6 +29,6 @@ trait Source {
 type Batches<'a> = dyn Iterator<Item = std::io::Result<std::borrow::Cow<'a, Table>>> + 'a;
 
 /// The rows in a batch of this width.
-fn batch_rows(columns: usize) -> usize {
+pub(crate) fn batch_rows(columns: usize) -> usize {
     (64 * BATCH_ROWS / columns.max(1)).clamp(1, BATCH_ROWS)
 }

@@ -142,7 +142,7 @@ impl Table {
     }
 
     /// Adds the rows of a table with the same columns.
-    pub(crate) fn append(&mut self, more: &Self) {
+    pub fn append(&mut self, more: &Self) {
         self.columns.iter_mut().zip(&more.columns).for_each(|(column, more)| column.cells.append(&more.cells));
         for (declared, more) in self.types.iter_mut().zip(&more.types) {
             *declared = declared.zip(*more).map(|(declared, more)| declared.widened(more));
@@ -172,6 +172,13 @@ impl Table {
     pub fn select(&self, rows: &[usize]) -> Self {
         let pick = |column: &Column| Column { name: column.name.clone(), cells: column.cells.select(rows) };
         self.with_rows(self.columns.iter().map(pick).collect(), rows)
+    }
+
+    /// The table in parts that are quick to work on, from the top. A table with no rows is one part.
+    pub fn batches(&self) -> impl ExactSizeIterator<Item = Self> {
+        let size = crate::formats::batch_rows(self.columns.len());
+        let batch = move |start: usize| self.select(&Vec::from_iter(start..self.rows().min(start + size)));
+        (0..self.rows().max(1)).step_by(size).map(batch)
     }
 
     /// A table like this one with other cells. Messages about row i point to `origins[i]`.

@@ -46,7 +46,7 @@ impl DecimalMark {
         {
             return Some(value);
         }
-        let text = text.replace('\u{2212}', "-");
+        let text = with_plain_sign_and_digits(text);
         let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));
         let groups: Vec<&str> = whole.split([thousands, ' ', '\'', '\u{a0}', '\u{202f}', '\u{2019}']).collect();
         let leading = groups[0].trim_start_matches(['-', '+']);
@@ -64,6 +64,20 @@ impl DecimalMark {
         let may_show = text.contains(decimal) || text.matches(thousands).count() > 1;
         may_show && self.parse(text).is_some() && other.parse(text).is_none()
     }
+}
+
+/// `-5` for `−５`, and for the `(5)` and `5-` of accounts.
+fn with_plain_sign_and_digits(text: &str) -> String {
+    let plain = |symbol: char| match symbol {
+        '\u{2212}' => '-',
+        '！'..='～' => char::from((u32::from(symbol) - 0xfee0) as u8),
+        _ => symbol,
+    };
+    let text: String = text.chars().map(plain).collect();
+    let size = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).or(text.strip_suffix('-'));
+    size.filter(|size| size.starts_with(|symbol: char| symbol.is_ascii_digit()))
+        .map(|size| format!("-{size}"))
+        .unwrap_or(text)
 }
 
 /// The one decimal mark that these columns show, if they have any comma.
@@ -99,7 +113,9 @@ impl Table {
         let mut values = match &self.columns()[column].cells {
             Cells::Numbers(values) => values.clone(),
             Cells::Flags(flags) => flags.iter().map(|&flag| f64::from(flag)).collect(),
-            Cells::Text(texts) => self.parse_numbers(column, texts)?,
+            Cells::Text(texts) => {
+                self.parse_numbers(column, texts).or_else(|error| self.parse_flags(texts).ok_or(error))?
+            }
         };
         for sentinel in self.options.missing.iter().filter_map(|text| text.parse::<f64>().ok()) {
             values.iter_mut().filter(|value| **value == sentinel).for_each(|value| *value = f64::NAN);
@@ -123,6 +139,16 @@ impl Table {
             0 => 1.0,
             count => filled.filter(is_number).count() as f64 / count as f64,
         }
+    }
+
+    /// One for yes and zero for no, if the column holds nothing else.
+    fn parse_flags(&self, texts: &Texts) -> Option<Vec<f64>> {
+        let parse = |text: &str| match text.trim().to_lowercase().as_str() {
+            "true" | "yes" => Some(1.0),
+            "false" | "no" => Some(0.0),
+            _ => self.is_blank(text).then_some(f64::NAN),
+        };
+        texts.iter().map(parse).collect()
     }
 
     fn parse_numbers(&self, column: usize, texts: &Texts) -> Result<Vec<f64>> {

@@ -119,6 +119,12 @@ impl FitOptions {
         Err(Error::Usage(problem))
     }
 
+    /// These options for a model that is named as `sip`, or with its preset as `sip:paper`.
+    pub fn for_label(self, label: &str) -> Result<Self> {
+        let (name, preset) = label.split_once(':').map_or((label, None), |(name, preset)| (name, Some(preset)));
+        Ok(Self { preset: preset.map_or(Ok(self.preset), str::parse)?, ..self.for_model(name.parse()?) })
+    }
+
     /// These options for another model, without those that mean nothing to it.
     pub fn for_model(self, model: TableModel) -> Self {
         let trained = model != TableModel::Gp;

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use ogive_data::{Cells, Column, Roles, Schema, add_rows};
 
 use super::columns::rounded;
-use super::intake::intake;
+use super::intake::{intake, series_schema};
 use crate::statistics::mean;
 use crate::{
     Draws, Error, GapMethod, GapModel, GapOptions, Holdout, Inputs, Model, ModelKind, Monitor, Observations, Posterior,
@@ -50,7 +50,7 @@ pub struct HiddenScores {
 /// The fills of one output.
 #[derive(Clone, Debug)]
 pub struct Fills {
-    /// The rows that were filled.
+    /// The rows of [`Filled::observed`] that were filled.
     pub rows: Vec<usize>,
     /// The distribution at each.
     pub predictive: Predictive,
@@ -67,7 +67,7 @@ pub struct Filled {
     pub table: Table,
     /// The model that filled them.
     pub model: Model,
-    /// The table's values before filling.
+    /// The table's values before filling, in the rows that say where they lie.
     pub observed: Observations,
     /// For each output.
     pub fills: Vec<Fills>,
@@ -78,9 +78,25 @@ const SUFFIXES: [&str; 4] = ["filled", "std", "q05", "q95"];
 /// Fills the blanks of each output with its predictive mean.
 pub fn fill(table: Table, options: &FillOptions, monitor: &dyn Monitor) -> Result<Filled> {
     let saved = options.model.as_ref().map(|model| with_roles(model, &options.roles)).transpose()?;
-    let schema =
-        saved.as_ref().map_or_else(|| Schema::infer(&table, &options.roles), |model| Ok(model.schema().clone()))?;
+    let schema = saved
+        .as_ref()
+        .map_or_else(|| series_schema(&table, &options.roles, monitor), |model| Ok(model.schema().clone()))?;
     options.roles.group.iter().try_for_each(|name| table.find(name).map(drop))?;
+    let Some((placed, unplaced)) = schema.split_unplaced(&table)? else {
+        return fill_placed(table, schema, saved, options, monitor);
+    };
+    monitor.note(&unplaced.warning());
+    let filled = fill_placed(placed, schema, saved, options, monitor)?;
+    Ok(Filled { table: unplaced.put_back(filled.table)?, ..filled })
+}
+
+fn fill_placed(
+    table: Table,
+    schema: Schema,
+    saved: Option<Model>,
+    options: &FillOptions,
+    monitor: &dyn Monitor,
+) -> Result<Filled> {
     for name in &schema.y {
         SUFFIXES.iter().try_for_each(|suffix| table.check_unused(&format!("{name}_{suffix}")))?;
     }

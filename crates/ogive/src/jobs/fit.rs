@@ -28,10 +28,13 @@ pub struct TableColumns {
 /// Learns one column of a table from the others.
 pub fn fit(table: &Table, columns: &TableColumns, options: &FitOptions, monitor: &dyn Monitor) -> Result<Model> {
     options.check()?;
+    let merged = columns.without_copies(table, monitor)?;
+    let (table, columns) = merged.as_ref().map_or((table, columns), |(table, columns)| (table, columns));
     let Reading { schema, examples, warps, .. } = columns.read(table, monitor)?;
     let examples = latent(examples, warps.of(0));
     let regressor = Regressor::fit(&examples, options, monitor)?;
-    Ok(Model::new(schema, ModelKind::Table(regressor.into())).learnt_from(&examples.data, warps))
+    let offered = columns.candidates(table)?.into_iter().map(|at| table.columns()[at].name.clone()).collect();
+    Ok(Model::new(schema, ModelKind::Table(regressor.into())).learnt_from(&examples.data, warps).offered(offered))
 }
 
 /// The examples on the real line, with their measurement errors.
@@ -73,7 +76,7 @@ impl TableColumns {
     }
 
     /// The columns to predict from, before any are found useless.
-    fn candidates(&self, table: &Table) -> Result<Vec<usize>> {
+    pub(super) fn candidates(&self, table: &Table) -> Result<Vec<usize>> {
         let mut taken = vec![false; table.columns().len()];
         for name in [&self.y].into_iter().chain(&self.weights).chain(&self.noise).chain(&self.x) {
             if std::mem::replace(&mut taken[table.find(name)?], true) {

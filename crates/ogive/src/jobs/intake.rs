@@ -1,9 +1,25 @@
 //! From a table to the values that a model learns. Every job that learns starts here.
 
-use ogive_data::{Observations, Schema};
+use std::borrow::Cow;
 
+use ogive_data::{Observations, Roles, Schema};
+
+use super::screening::screened_covariates;
 use crate::range::Warps;
 use crate::{Monitor, Result, StatedRange, Table};
+
+/// How to read a file of series or maps, without the covariates that cannot help.
+pub(super) fn series_schema(table: &Table, roles: &Roles, monitor: &dyn Monitor) -> Result<Schema> {
+    let schema = Schema::infer(table, roles)?;
+    Ok(Schema { covariates: screened_covariates(table, schema.covariates, monitor)?, ..schema })
+}
+
+/// The rows that say where they lie, with a note if there are others.
+pub(crate) fn placed<'a>(schema: &Schema, table: &'a Table, monitor: &dyn Monitor) -> Result<Cow<'a, Table>> {
+    let Some((placed, unplaced)) = schema.split_unplaced(table)? else { return Ok(Cow::Borrowed(table)) };
+    monitor.note(&unplaced.warning());
+    Ok(Cow::Owned(placed))
+}
 
 /// Warns of sentinels, settles each output's range, and moves the table's observations onto the real line.
 pub(crate) fn intake(
@@ -15,6 +31,11 @@ pub(crate) fn intake(
 ) -> Result<(Observations, Warps)> {
     let names = schema.y.iter().map(String::as_str).chain(schema.covariates.iter().map(|feature| feature.name()));
     table.sentinel_warnings(names).iter().for_each(|warning| monitor.note(warning));
+    if let (Some(column), Some([one, other])) = (&schema.group, data.inputs.groups.lookalikes()) {
+        monitor.note(&format!(
+            "'{one}' and '{other}' in '{column}' are taken as two groups. If they are one, spell them alike."
+        ));
+    }
     let warps = Warps::choose(schema, table, &data, stated, monitor)?;
     Ok((warps.latent(data), warps))
 }

@@ -52,6 +52,10 @@ pub fn predict(
     options: &PredictOptions,
     monitor: &dyn Monitor,
 ) -> Result<Table> {
+    if let Some((placed, unplaced)) = schema.split_unplaced(&table)? {
+        monitor.note(&unplaced.warning());
+        return Ok(unplaced.put_back(predict(schema, posterior, placed, options, monitor)?)?);
+    }
     let inputs = schema.inputs(&table)?;
     for (output, name) in schema.y.iter().enumerate() {
         let predictive = posterior.predict(&inputs, output)?;
@@ -66,21 +70,31 @@ pub fn predict(
             add("p_above", predictive.map(|_, marginal| marginal.above(limit)))?;
         }
     }
-    match posterior.far_from_data(&inputs)? {
-        Some(far) => {
-            caution(schema, &inputs, &far, monitor);
-            if options.mark_far {
-                table.push(Column { name: format!("{}_far", schema.y[0]), cells: Cells::Flags(far) })?;
-            }
-        }
-        None if options.mark_far => return Err(Error::Usage("--mark-far needs a model made by fit".into())),
+    match caution(schema, posterior, &inputs, monitor)?.filter(|_| options.mark_far) {
+        Some(far) => table.push(Column { name: format!("{}_far", schema.y[0]), cells: Cells::Flags(far) })?,
+        None if options.mark_far => return Err(Error::Usage("this model cannot tell which rows are far".into())),
         None => {}
     }
     Ok(table)
 }
 
-/// Says what a table model had to guess. The notes hold no counts, so that each batch gives the same ones.
-fn caution(schema: &Schema, inputs: &Inputs, far: &[bool], monitor: &dyn Monitor) {
+/// A table in batches, with a step of progress for each.
+pub fn batches<'a>(table: &'a Table, monitor: &'a dyn Monitor) -> impl Iterator<Item = Result<Table>> + 'a {
+    let batches = table.batches();
+    monitor.begin("Predicting", batches.len());
+    batches.map(|batch| monitor.step().map(|()| batch))
+}
+
+/// Says what a model has to guess at these inputs, and gives [`Posterior::far_from_data`].
+///
+/// The notes hold no counts, so that each batch gives the same ones.
+pub fn caution(
+    schema: &Schema,
+    posterior: &dyn Posterior,
+    inputs: &Inputs,
+    monitor: &dyn Monitor,
+) -> Result<Option<Vec<bool>>> {
+    let far = posterior.far_from_data(inputs)?;
     for (feature, place) in schema.covariate_columns() {
         if inputs.covariates.slice(ndarray::s![.., place]).iter().any(|&code| feature.is_new_level(code)) {
             monitor.note(&format!("'{}' has values that training never saw.", feature.name()));
@@ -89,8 +103,9 @@ fn caution(schema: &Schema, inputs: &Inputs, far: &[bool], monitor: &dyn Monitor
     if inputs.covariates.iter().any(|value| value.is_nan()) {
         monitor.note("Some rows have blanks. They are predicted from their other columns.");
     }
-    if far.contains(&true) {
+    if far.as_ref().is_some_and(|far| far.contains(&true)) {
         monitor
             .note("Some rows lie far from the training data, so little is known about them. --mark-far shows which.");
     }
+    Ok(far)
 }

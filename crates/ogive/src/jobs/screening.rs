@@ -52,6 +52,24 @@ pub(super) fn screened(table: &Table, columns: &[usize], monitor: &dyn Monitor) 
     // Collected in order, so that the error is the first column's on any number of threads.
     let examined: Vec<_> = columns.par_iter().map(|&column| examine(table, column)).collect();
     let examined: Vec<_> = examined.into_iter().collect::<Result<_>>()?;
+    Ok(useful(examined, monitor))
+}
+
+/// The covariates of a series that are neither constant nor identifiers.
+pub(super) fn screened_covariates(
+    table: &Table,
+    covariates: Vec<Feature>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Feature>> {
+    let judge = |feature: Feature| match examine(table, table.find(feature.name())?)?.1 {
+        Finding::Counter => Ok((feature, Finding::Nothing)),
+        finding => Ok((feature, finding)),
+    };
+    Ok(useful(covariates.into_iter().map(judge).collect::<Result<_>>()?, monitor))
+}
+
+/// Tells the findings, and keeps the features that may help.
+fn useful(examined: Vec<(Feature, Finding)>, monitor: &dyn Monitor) -> Vec<Feature> {
     for (finding, opening, advice) in NOTES {
         let found = examined.iter().filter(|one| one.1 == finding);
         let mut names: Vec<String> = found.map(|(feature, _)| format!("'{}'", feature.name())).collect();
@@ -63,5 +81,5 @@ pub(super) fn screened(table: &Table, columns: &[usize], monitor: &dyn Monitor) 
         }
     }
     let useful = examined.into_iter().filter(|one| !matches!(one.1, Finding::Constant | Finding::Identifier));
-    Ok(useful.map(|(feature, _)| feature).collect())
+    useful.map(|(feature, _)| feature).collect()
 }

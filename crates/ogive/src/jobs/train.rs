@@ -2,8 +2,9 @@
 
 use ogive_data::{Image, Roles, Schema};
 
-use super::intake::intake;
+use super::intake::{intake, placed, series_schema};
 use super::simulate;
+use crate::statistics::Scale;
 use crate::{
     ImageProcess, Model, ModelKind, Monitor, NeuralProcess, Prior, Result, SeriesProcess, StatedRange, Table,
     TrainOptions,
@@ -17,10 +18,42 @@ pub fn train(
     options: &TrainOptions,
     monitor: &dyn Monitor,
 ) -> Result<Model> {
-    let schema = Schema::infer(table, roles)?;
-    let (data, warps) = intake(table, &schema, schema.training_observations(table, 3)?, ranges, monitor)?;
+    let schema = series_schema(table, roles, monitor)?;
+    let table = placed(&schema, table, monitor)?;
+    let all = schema.training_observations(&table, 3)?;
+    let rows: Vec<usize> = (0..table.rows()).filter(|&row| all.y.row(row).iter().any(|y| !y.is_nan())).collect();
+    if rows.len() < table.rows() {
+        let (names, blank) = (schema.y.join("' and '"), table.rows() - rows.len());
+        monitor.note(&format!("Rows left out because '{names}' is blank: {blank}."));
+    }
+    for (name, _) in
+        schema.y.iter().zip(all.y.columns()).filter(|(_, y)| Scale::measure(y.iter().copied()).spread == 0.0)
+    {
+        monitor.note(&format!("'{name}' never changes, so there is nothing else to predict."));
+    }
+    let (data, warps) = intake(&table.select(&rows), &schema, all.select(&rows), ranges, monitor)?;
     let process = NeuralProcess::train(&data, options, monitor)?;
     Ok(Model::new(schema, ModelKind::Neural(process.into())).learnt_from(&data, warps))
+}
+
+/// Learns from a stream of tasks. The model's columns are `x` and `y`, or `x0`, `x1` and so on for several.
+pub fn train_on_tasks(
+    tasks: impl IntoIterator<Item = Result<crate::Task>, IntoIter: Send>,
+    options: &TrainOptions,
+    monitor: &dyn Monitor,
+) -> Result<Model> {
+    let process = NeuralProcess::train_on_tasks(tasks, options, monitor)?;
+    let names = |stem: &'static str, count: usize| {
+        (0..count).map(move |at| if count == 1 { stem.into() } else { format!("{stem}{at}") })
+    };
+    let (axes, widths) = (|name: String| ogive_data::Axis::number(&name), process.widths());
+    let schema = Schema {
+        x: names("x", widths.x).map(axes).collect(),
+        y: names("y", widths.y).collect(),
+        covariates: names("covariate", widths.covariates).map(axes).map(ogive_data::Feature::Quantity).collect(),
+        group: Some("task".into()),
+    };
+    Ok(Model::new(schema, ModelKind::Neural(process.into())))
 }
 
 /// Learns from a named prior. The model reads the columns that `simulate` writes.

@@ -14,11 +14,27 @@ pub(crate) struct Scaling {
     pub separate: bool,
 }
 
+/// The values, without blanks and without any wild one that would set their scale alone.
+fn tame(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
+    if values.len() >= 20 {
+        let tail = (1.0 / values.len() as f64).max(0.01);
+        let [low, high] = [tail, 1.0 - tail].map(|level| quantile(values.iter().copied(), level));
+        values.retain(|&value| low == high || (low - value).max(value - high) <= 10.0 * (high - low));
+    }
+    values
+}
+
 impl Scaling {
     pub const UNIT: Self = Self { pooled: Scale::UNIT, within: 1.0, separate: false };
 
     pub fn learn(series: &[Vec<f64>]) -> Self {
-        let pooled = Scale::of(series.iter().flatten().copied());
+        let series: Vec<Vec<f64>> = series.iter().map(|values| tame(values.iter().copied())).collect();
+        let Scale { centre: mean, spread } = Scale::of(series.iter().flatten().copied());
+        // The value nearest to the mean shifts exactly with the others, so that an offset changes no input.
+        let nearest = series.iter().flatten().min_by(|a, b| (*a - mean).abs().total_cmp(&(*b - mean).abs()));
+        let pooled =
+            Scale { centre: nearest.copied().filter(|y| (y - mean).abs() < 0.2 * spread).unwrap_or(mean), spread };
         let long = series.iter().filter(|values| values.len() >= 8);
         let spreads: Vec<f64> =
             long.map(|values| Scale::measure(values.iter().copied()).spread).filter(|&spread| spread > 0.0).collect();
@@ -28,9 +44,9 @@ impl Scaling {
     }
 
     /// The training scale, unless the context is unlike anything seen in training.
-    pub fn of(&self, context: impl Iterator<Item = f64> + Clone) -> Scale {
-        let (own, pooled) = (Scale::measure(context.clone()), self.pooled);
-        let count = context.filter(|value| !value.is_nan()).count();
+    pub fn of(&self, context: impl Iterator<Item = f64>) -> Scale {
+        let context = tame(context);
+        let (own, pooled, count) = (Scale::measure(context.iter().copied()), self.pooled, context.len());
         if count == 0 {
             return pooled;
         }

@@ -88,8 +88,9 @@ impl Predictive {
 
     /// Fails, rather than let a NaN reach the user.
     pub(crate) fn checked(self) -> crate::Result<Self> {
+        // Squares must stay finite too.
         let sound =
-            |part: &Component| part.weight >= 0.0 && part.mean.is_finite() && part.std.is_finite() && part.std > 0.0;
+            |part: &Component| part.weight >= 0.0 && part.mean.abs() < 1e150 && part.std > 0.0 && part.std < 1e150;
         if self.components.iter().all(sound) {
             return Ok(self);
         }

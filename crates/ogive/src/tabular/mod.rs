@@ -38,7 +38,7 @@ use preparation::{Preparation, Prepared};
 /// Two rows cannot tell a slope from noise.
 pub(crate) const LEAST_ROWS: usize = 3;
 /// With fewer rows there are too few to hold out, and the exact GP does better than a network.
-const LEAST_FOR_NETWORKS: usize = 50;
+pub(crate) const LEAST_FOR_NETWORKS: usize = 50;
 /// Rows predicted at a time. Their hidden layers stay in cache.
 const CHUNK: usize = 512;
 

@@ -1,0 +1,86 @@
+import io
+
+import numpy as np
+import ogive
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import xarray as xr
+
+ROLES = {"x": "date", "y": "tmax", "group": "station", "model": "gp"}
+ADDED = ["tmax_filled", "tmax_std", "tmax_q05", "tmax_q95"]
+
+
+def test_a_frame_comes_back_with_its_index_and_dtypes_and_the_commands_numbers(stations, command, tmp_path):
+    frame = stations.astype({"station": "category"}).set_axis(np.arange(600)[::-1] * 2)
+    before = frame.copy()
+    filled, blank = ogive.fill(frame, **ROLES), frame.tmax.isna()
+    pd.testing.assert_frame_equal(frame, before)
+    pd.testing.assert_frame_equal(filled[frame.columns][~blank], frame[~blank])
+    assert list(filled.columns) == [*frame.columns, *ADDED] and filled.tmax_filled.equals(blank)
+    assert (filled.tmax - filled.truth)[blank].std() < 0.35
+
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    printed = command("fill in.csv --x date --y tmax --group station --model gp")
+    wanted = pd.read_csv(io.StringIO(printed))
+    np.testing.assert_array_equal(filled[["tmax", "tmax_std"]], wanted[["tmax", "tmax_std"]])
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
+@pytest.mark.parametrize("horizon", [0, 2])
+def test_polars_and_arrow_come_back_as_they_came(stations, convert, horizon):
+    frame = stations.astype({"tmax": "float32"}).assign(date=stations.date.dt.tz_localize("Asia/Tokyo"))
+    given = convert(frame)
+    filled, wanted = ogive.fill(given, **ROLES, horizon=horizon), ogive.fill(frame, **ROLES, horizon=horizon)
+    assert type(filled) is type(given) and len(filled) == 600 + 4 * horizon
+    assert list(pa.table(filled).schema.types[:4]) == list(pa.table(given).schema.types)
+    pd.testing.assert_frame_equal(filled.to_pandas(), wanted, check_dtype=False)
+
+
+def test_a_wide_frame_with_a_datetime_index_needs_no_arguments(stations):
+    wide = stations.pivot(index="date", columns="station", values="tmax").tz_localize("Europe/Paris")
+    filled = ogive.fill(wide.astype({"a": "Float64"}))
+    assert filled.index.equals(wide.index) and filled.a.dtype == "Float64"
+    assert filled[wide.columns].notna().all().all() and filled.b_filled.equals(wide.b.isna())
+
+
+def test_absent_rows_are_added_across_a_change_of_the_clocks():
+    for step, start in [("1h", "2024-10-26 12:00"), ("1d", "2024-10-10")]:
+        times = pd.date_range(start, periods=42, freq=step.replace("d", "D"), tz="Europe/Berlin", name="time")
+        series = pd.Series(np.sin(np.arange(42) / 5), times, name="level")
+        filled = ogive.fill(series.iloc[:40].drop(times[13:20]), every=step, horizon=2, model="gp")
+        assert filled.index.equals(times) and filled.level_filled.sum() == 9
+        np.testing.assert_allclose(filled.level, series, atol=0.1)
+
+
+def test_every_kind_of_blank_is_alike_and_a_row_with_no_time_is_kept(stations):
+    wanted = ogive.fill(stations, **ROLES).tmax
+    for blank in [pd.NA, None, "NA", -9999]:
+        marked = stations.assign(tmax=stations.tmax.astype(object).where(stations.tmax.notna(), blank))
+        np.testing.assert_array_equal(ogive.fill(marked, **ROLES, missing=-9999).tmax.astype(float), wanted)
+    stations.loc[3, ["date", "tmax"]] = pd.NaT, np.nan
+    with pytest.warns(ogive.OgiveWarning, match="blank 'date'"):
+        assert list(np.flatnonzero(ogive.fill(stations, **ROLES).tmax.isna())) == [3]
+
+
+def test_a_data_array_keeps_its_shape_and_coordinates():
+    lat, lon, time = np.arange(40.0, 48), np.arange(9.0), pd.date_range("2024-01-01", periods=3)
+    truth = np.sin(lat / 3)[:, None] + np.cos(lon / 3) + np.arange(3)[:, None, None]
+    array = xr.DataArray(truth.copy(), {"time": time, "lat": lat, "lon": lon}, name="sst", attrs={"units": "K"})
+    array[1, 3:5, 4] = np.nan
+    filled = ogive.fill(array, model="gp")
+    assert filled.dims == array.dims and filled.attrs["units"] == "K" and filled.sst_filled.sum() == 2
+    np.testing.assert_allclose(filled, truth, atol=0.05)
+
+
+def test_faults_are_exceptions_and_findings_are_warnings_in_pythons_terms(stations, tmp_path):
+    with pytest.raises(ValueError, match="there is no column 'tmin'"):
+        ogive.fill(stations, x="date", y="tmin")
+    with pytest.raises(ValueError, match="row 5, column 'tmax'.*infinite"):
+        ogive.fill(stations.assign(tmax=stations.tmax.mask(stations.index == 5, np.inf)), **ROLES)
+    with pytest.raises(FileNotFoundError):
+        ogive.load(tmp_path / "absent.ogive")
+    with pytest.warns(ogive.OgiveWarning, match="pass missing=-9999") as caught:
+        ogive.fill(stations.fillna({"tmax": -9999}), **ROLES)
+    assert caught[0].filename == __file__
