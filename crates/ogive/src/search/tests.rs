@@ -1,7 +1,6 @@
 use super::*;
 use crate::Silent;
 use crate::gp::{GaussianProcess, Kernel, Shape};
-use crate::predictive::normal_density;
 
 const NONE: [&str; 0] = [];
 
@@ -32,10 +31,10 @@ fn square() -> Space {
 
 #[test]
 fn expected_improvement_matches_its_integral() {
-    for z in [2.0, 0.0, -3.0, -19.9, -20.1, -30.0] {
+    for z in [2.0f64, 0.0, -3.0, -19.9, -20.1, -30.0] {
         let integral: f64 = (0..200_000)
             .map(|at| (f64::from(at) + 0.5) * 1e-4)
-            .map(|gain| 1e-4 * gain * normal_density(z - gain))
+            .map(|gain| 1e-4 * gain * (-0.5 * (z - gain).powi(2)).exp() / std::f64::consts::TAU.sqrt())
             .sum();
         assert!((log_expected_improvement(2.0 * z, 0.0, 2.0) - (2.0 * integral).ln()).abs() < 1e-3, "at {z}");
     }
