@@ -29,6 +29,11 @@ impl Knots {
         self.0.iter().map(Vec::len).sum()
     }
 
+    /// The input that each row of a table belongs to.
+    pub fn inputs(&self) -> Vec<u32> {
+        self.0.iter().zip(0..).flat_map(|(edges, input)| std::iter::repeat_n(input, edges.len())).collect()
+    }
+
     pub fn suit(&self, inputs: usize) -> bool {
         let sound = |edges: &Vec<f32>| edges.len() != 1 && edges.windows(2).all(|pair| pair[1] - pair[0] > 1e-9);
         (self.0.is_empty() || self.0.len() == inputs) && self.0.iter().all(sound)

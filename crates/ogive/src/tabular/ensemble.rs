@@ -65,18 +65,8 @@ impl Ensemble {
         Ok(Self { design, spread, knots, members: members.into() })
     }
 
-    /// Each member's forecast.
-    ///
-    /// Calibration has already charged each member for its own errors. Left apart, the members would
-    /// count their disagreement twice, so they are drawn towards their common mean.
     fn forecasts(&self, x: &Tensor) -> Result<Vec<Forecast>> {
-        let mut forecasts = self.members.iter().map(|member| member.forecast(x)).collect::<Result<Vec<_>>>()?;
-        let centres: Vec<Tensor> = forecasts.iter().map(|forecast| forecast.means.row_mean()).collect();
-        let common = Tensor::stacked(&centres).row_mean();
-        for (forecast, centre) in forecasts.iter_mut().zip(centres) {
-            forecast.means = forecast.means.plus_multiple(0.0, &common.minus(&centre));
-        }
-        Ok(forecasts)
+        self.members.iter().map(|member| member.forecast(x)).collect()
     }
 
     /// The same number of components for each point in turn.

@@ -152,6 +152,21 @@ fn many_columns_of_noise_bring_no_false_certainty() {
 }
 
 #[test]
+fn idle_columns_do_not_hide_an_interaction() {
+    let header = (0..50).fold("y".to_owned(), |header, at| format!("{header},x{at}"));
+    let made = |rows| {
+        table(&header, rows, |_, random| {
+            let x: Vec<f64> = (0..50).map(|_| 4.0 * random.uniform() - 2.0).collect();
+            x.iter().fold((x[7] * x[31] + 0.1 * random.normal()).to_string(), |line, x| format!("{line},{x}"))
+        })
+    };
+    let folder = Folder::new();
+    folder.fit(&made(1000), "--steps 400");
+    // The target's own standard deviation is 1.33.
+    assert_within(folder.score(&made(500), "rmse"), 0.09, 0.3);
+}
+
+#[test]
 fn bad_tables_are_refused_and_leave_no_model() {
     let folder = Folder::new();
     let cases: [(String, &[&str]); 8] = [

@@ -18,7 +18,7 @@ fn both_toys_are_learnt_nearly_as_well_as_can_be() {
             |points, seed| folder.run(&format!("simulate --prior {toy} --tasks 1 --points {points} --seed {seed}"));
         folder.fit(&draw(1800, 1).stdout, "");
         let test = draw(20_000, 2).stdout;
-        assert_within(folder.score(&test, "log_likelihood"), best - 0.11, best + 0.02);
+        assert_within(folder.score(&test, "log_likelihood"), best - 0.08, best + 0.02);
         assert_within(folder.score(&test, "coverage_90"), 0.87, 0.93);
     }
 }

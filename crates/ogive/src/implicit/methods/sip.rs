@@ -57,7 +57,9 @@ impl Sip {
             true => Counts { prior: [100, 500], posterior: [100, 500] },
             false => Counts { prior: [draws; 2], posterior: [16, 32] },
         };
-        let (generator, log_spread) = layout.paced(if design.bunched { 0.0 } else { 1.0 }, |layout| match paper {
+        // The generator must part the modes before the noise has explained them away.
+        let pace = if paper { 1.0 } else { 3.0 };
+        let (generator, log_spread) = layout.paced(if design.bunched { 0.0 } else { pace }, |layout| match paper {
             true => (Generator::published(layout, size, std), None),
             false => {
                 (Generator::curve(layout, size), Some(layout.add("log_spread", (1, size), Kind::Free, (-1.0, 0.0))))

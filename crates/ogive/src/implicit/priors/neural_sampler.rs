@@ -25,6 +25,8 @@ enum Features {
 
 /// One network that gives the prior's mean, the log variance of the noise, and the features.
 struct Trunk {
+    /// The log of how loudly each input speaks. Inputs share a fixed loudness, so the useful ones silence the rest.
+    log_gates: Parameter,
     first: Dense,
     knots: Knots,
     rises: Parameter,
@@ -41,12 +43,20 @@ impl Trunk {
         let hidden = [1, 2]
             .map(|at| Start::Scaled(1.4).layer(layout, &format!("prior.trunk.{at}"), (WIDTH, WIDTH), Kind::Rotated));
         let last = Start::Scaled(1.0).layer(layout, "prior.trunk.out", (WIDTH, 2 + FEATURES), Kind::Rotated);
-        Self { first, knots: knots.clone(), rises, hidden, last }
+        // Among many inputs, the gates must part them before the idle ones are used to learn the rows by heart.
+        let pace = (inputs as f32 / 8.0).min(5.0);
+        let log_gates =
+            layout.paced(pace, |layout| layout.add("prior.trunk.gates", (inputs, 1), Kind::Free, (0.0, 0.0)));
+        Self { log_gates, first, knots: knots.clone(), rises, hidden, last }
     }
 
     fn last_hidden(&self, weights: &Bound, points: &[Tensor]) -> Tensor {
-        let table = weights[self.rises].knot_values(&self.knots, 0.4);
-        let sums = |x: &Tensor| self.first.linear(weights, x).plus(&x.interpolated(&table, &self.knots));
+        let gates = weights[self.log_gates].exp();
+        let gates = gates.by(&gates.square().mean().sqrt().reciprocal());
+        let rises = weights[self.rises].by(&gates.select(self.knots.inputs()));
+        let table = rises.knot_values(&self.knots, 0.4);
+        let (weight, bias) = (weights[self.first.weight].by(&gates), self.first.bias.map(|bias| &weights[bias]));
+        let sums = |x: &Tensor| x.dense(&weight, bias, false).plus(&x.interpolated(&table, &self.knots));
         let first = Tensor::stacked(&points.iter().map(sums).collect::<Vec<_>>()).silu();
         self.hidden.iter().fold(first, |units, layer| layer.linear(weights, &units).silu())
     }
