@@ -47,15 +47,31 @@ fn scramble(x: u32) -> u32 {
     x ^ (x >> 16)
 }
 
+/// A uniform point on the unit circle, to about 2e-4: an angle in the right half, which the lowest bit mirrors.
+#[inline(always)]
+fn direction(bits: u32) -> (f32, f32) {
+    let angle = bits as i32 as f32 * (std::f32::consts::FRAC_PI_2 / (1u32 << 31) as f32);
+    let square = angle * angle;
+    let sin = angle * (1.0 + square * (-1.0 / 6.0 + square * (1.0 / 120.0 - square * (1.0 / 5040.0))));
+    let cos = 1.0 + square * (-0.5 + square * (1.0 / 24.0 + square * (-1.0 / 720.0 + square * (1.0 / 40320.0))));
+    (sin, f32::from_bits(cos.to_bits() ^ (bits << 31)))
+}
+
 impl Matrix {
-    /// Each entry is a hash of its place and of a key from `random`, so that the loop vectorises.
+    /// By Box and Muller's rule. Each pair is a hash of its place and of a key from `random`, so that the loop
+    /// vectorises.
     pub fn gaussian(rows: usize, cols: usize, random: &mut Random) -> Self {
-        let (key, mut out) = (random.bits(), Self::zeros(rows, cols));
-        vectorised!(for (at, value) in out.data.iter_mut().enumerate() {
+        let (key, pairs) = (random.bits(), (rows * cols).div_ceil(2));
+        let mut data = vec![0.0; 2 * pairs];
+        let (first, second) = data.split_at_mut(pairs);
+        vectorised!(for (at, (first, second)) in first.iter_mut().zip(second).enumerate() {
             let bits = scramble(scramble(at as u32 ^ key as u32).wrapping_add((key >> 32) as u32));
-            *value = centred_quantile(((bits as i32 >> 9) as f32 + 0.5) / (1 << 22) as f32);
+            let radius = (-2.0 * ln((((bits >> 9) as i32) as f32 + 0.5) / (1 << 23) as f32)).sqrt();
+            let (sin, cos) = direction(scramble(bits));
+            (*first, *second) = (radius * sin, radius * cos);
         });
-        out
+        data.truncate(rows * cols);
+        Self::new(rows, cols, data)
     }
 
     /// A column with one normal value from each of `rows` equally likely strata. `place` says where in each, from 0 to 1.
@@ -111,6 +127,9 @@ mod tests {
         assert!(mean(&|at| a[at]).abs() < 0.0064 && (mean(&|at| a[at].powi(2)) - 1.0).abs() < 0.009);
         assert!((mean(&|at| a[at].powi(4)) - 3.0).abs() < 0.062);
         assert!(mean(&|at| a[at] * a[at - 1]).abs() < 0.0064 && mean(&|at| a[at] * b[at]).abs() < 0.0064);
+        // The two values of a pair lie half the matrix apart.
+        let product = |at: usize| a[at] * a[(at + 200_000) % 400_000];
+        assert!(mean(&product).abs() < 0.009 && (mean(&|at| product(at).powi(2)) - 1.0).abs() < 0.026);
     }
 
     #[test]

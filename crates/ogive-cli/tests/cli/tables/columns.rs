@@ -153,10 +153,10 @@ fn many_columns_of_noise_bring_no_false_certainty() {
 
 #[test]
 fn idle_columns_do_not_hide_an_interaction() {
-    let header = (0..50).fold("y".to_owned(), |header, at| format!("{header},x{at}"));
+    let header = (0..200).fold("y".to_owned(), |header, at| format!("{header},x{at}"));
     let made = |rows| {
         table(&header, rows, |_, random| {
-            let x: Vec<f64> = (0..50).map(|_| 4.0 * random.uniform() - 2.0).collect();
+            let x: Vec<f64> = (0..200).map(|_| 4.0 * random.uniform() - 2.0).collect();
             x.iter().fold((x[7] * x[31] + 0.1 * random.normal()).to_string(), |line, x| format!("{line},{x}"))
         })
     };

@@ -130,7 +130,7 @@ impl Sip {
 impl Method for Sip {
     /// The inducing points start at training rows, or bunched at the row with the least first input.
     fn start(&mut self, weights: &mut Weights, data: &Rows, random: &mut Random) -> Result<()> {
-        self.prior.start(weights);
+        self.prior.start(weights, data);
         let mut rows = random.permutation(data.x.rows);
         if self.design.bunched {
             rows = rows.into_iter().min_by(|&a, &b| data.x[(a, 0)].total_cmp(&data.x[(b, 0)])).into_iter().collect();

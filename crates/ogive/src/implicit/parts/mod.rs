@@ -2,12 +2,14 @@
 
 mod classifier;
 mod conditional;
+mod gates;
 mod generator;
 mod perceptron;
 mod stein;
 
 pub(super) use classifier::{Classifier, overlapping};
 pub(super) use conditional::Conditional;
+pub(super) use gates::Gates;
 pub(super) use generator::Generator;
 pub(super) use perceptron::{LEAKY, Perceptron, Start, leaky};
 pub(super) use stein::stein_score;

@@ -11,6 +11,7 @@ pub(super) use custom::Custom;
 pub use custom::ImplicitPrior;
 pub(super) use neural_sampler::NeuralSampler;
 
+use super::Rows;
 use crate::network::{Bound, Weights};
 use crate::ops::Tensor;
 use crate::random::Random;
@@ -18,7 +19,7 @@ use crate::random::Random;
 /// A prior, as the tape sees it.
 pub(super) trait Sampler: Send + Sync {
     /// Finishes the starting weights.
-    fn start(&self, _weights: &mut Weights) {}
+    fn start(&self, _weights: &mut Weights, _data: &Rows) {}
 
     /// `count` functions, each at every set of points in turn.
     fn draw(&self, weights: &Bound, points: &[Tensor], count: usize, random: &mut Random) -> Functions;

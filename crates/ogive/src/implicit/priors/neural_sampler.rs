@@ -1,8 +1,8 @@
 //! The neural sampler: f(x) = a(x) . b(z). The network `a` runs once, however many functions are drawn.
 
 use super::{Functions, Sampler, centred};
-use crate::implicit::Design;
-use crate::implicit::parts::{Perceptron, Start};
+use crate::implicit::parts::{Gates, Perceptron, Start};
+use crate::implicit::{Design, Rows};
 use crate::network::{Bound, Dense, Kind, Layout, Parameter, Weights};
 use crate::ops::{Knots, Matrix, Tensor};
 use crate::random::Random;
@@ -25,8 +25,7 @@ enum Features {
 
 /// One network that gives the prior's mean, the log variance of the noise, and the features.
 struct Trunk {
-    /// The log of how loudly each input speaks. Inputs share a fixed loudness, so the useful ones silence the rest.
-    log_gates: Parameter,
+    gates: Gates,
     first: Dense,
     knots: Knots,
     rises: Parameter,
@@ -43,16 +42,18 @@ impl Trunk {
         let hidden = [1, 2]
             .map(|at| Start::Scaled(1.4).layer(layout, &format!("prior.trunk.{at}"), (WIDTH, WIDTH), Kind::Rotated));
         let last = Start::Scaled(1.0).layer(layout, "prior.trunk.out", (WIDTH, 2 + FEATURES), Kind::Rotated);
-        // Among many inputs, the gates must part them before the idle ones are used to learn the rows by heart.
-        let pace = (inputs as f32 / 8.0).min(5.0);
-        let log_gates =
-            layout.paced(pace, |layout| layout.add("prior.trunk.gates", (inputs, 1), Kind::Free, (0.0, 0.0)));
-        Self { log_gates, first, knots: knots.clone(), rises, hidden, last }
+        Self {
+            gates: Gates::new(layout, "prior.trunk.gates", inputs),
+            first,
+            knots: knots.clone(),
+            rises,
+            hidden,
+            last,
+        }
     }
 
     fn last_hidden(&self, weights: &Bound, points: &[Tensor]) -> Tensor {
-        let gates = weights[self.log_gates].exp();
-        let gates = gates.by(&gates.square().mean().sqrt().reciprocal());
+        let gates = self.gates.values(weights);
         let rises = weights[self.rises].by(&gates.select(self.knots.inputs()));
         let table = rises.knot_values(&self.knots, 0.4);
         let (weight, bias) = (weights[self.first.weight].by(&gates), self.first.bias.map(|bias| &weights[bias]));
@@ -77,8 +78,9 @@ impl NeuralSampler {
 
 impl Sampler for NeuralSampler {
     /// The mean and the noise start nearly flat.
-    fn start(&self, weights: &mut Weights) {
-        let Features::Trunk(Trunk { last, .. }) = &self.a else { return };
+    fn start(&self, weights: &mut Weights, data: &Rows) {
+        let Features::Trunk(Trunk { gates, last, .. }) = &self.a else { return };
+        gates.start(weights, data);
         for parameter in [last.weight].into_iter().chain(last.bias) {
             let rows = weights[parameter].edit().data.chunks_mut(2 + FEATURES);
             rows.for_each(|row| row[..2].iter_mut().for_each(|weight| *weight *= 0.1));
