@@ -106,7 +106,7 @@ impl SeriesColumns {
 /// A model, and what it is given.
 #[derive(Args)]
 pub struct Given {
-    /// A model file
+    /// A model file, or the name of a pretrained model such as convcnp-rbf
     pub model: PathBuf,
     /// Observations for a neural process or a GP to condition on
     #[arg(long, value_name = "FILE")]

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::extent::WithExtent;
 use crate::jobs::placed;
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
+use crate::pretrained;
 use crate::process::Widths;
 use crate::range::Warps;
 use crate::{
@@ -118,12 +119,16 @@ impl Model {
         Ok(process)
     }
 
-    /// Reads a model file, and checks all of it. If there is no such file, the path may name a pretrained model.
+    /// Reads a model file, and checks all of it. Where there is no such file, `path` may name a pretrained model.
     pub fn load(path: &Path) -> Result<Self> {
         let name = path.to_string_lossy();
-        match crate::pretrained::bytes(&name).filter(|_| !path.is_file()) {
-            Some(bytes) => Self::from_bytes(&name, bytes),
-            None => model_file::load(path),
+        match pretrained::find(&name) {
+            Some(bytes) if !path.is_file() => Self::from_bytes(&name, bytes),
+            None if !path.exists() && path.extension().is_none() => Err(Error::ModelFile {
+                path: name.into_owned(),
+                problem: format!("there is no such file. The pretrained models are {}", pretrained::names().join(", ")),
+            }),
+            _ => model_file::load(path),
         }
     }
 

@@ -64,3 +64,62 @@ fn wrong_calls_are_explained() {
     folder.refuses("train --prior rbf --model gp -o m", 2, &["attncnp"]);
     folder.refuses("train --prior rbf --components 0 -o m", 2, &["--components must be from 1 to 32"]);
 }
+
+#[test]
+fn the_pretrained_models_are_near_the_exact_gp_and_do_not_pass_it() {
+    for (prior, most) in [("rbf", 20.0), ("periodic", 65.0)] {
+        let scores = Folder::new().run(&format!("evaluate convcnp-{prior} --prior {prior} --tasks 200 --json")).json();
+        let gap =
+            scores["oracle_task_log_likelihood"].as_f64().unwrap() - scores["task_log_likelihood"].as_f64().unwrap();
+        assert!((0.0..most).contains(&gap), "{prior}: {gap}");
+    }
+    Folder::new().refuses("info convcnp-rfb", 1, &["no such file", "convcnp-rbf"]);
+}
+
+#[test]
+fn a_trained_convcnp_gives_its_prior_far_away_and_holds_under_a_shift() {
+    let folder = Folder::new();
+    let predict = |shift: f64| {
+        folder.write("context.csv", format!("x,y\n{shift},0\n{},1\n", shift + 0.3));
+        folder.write("x.csv", csv("x", 3, |row| (shift + [0.0, 0.15, 100.0][row]).to_string()));
+        let printed = folder.run("predict convcnp-rbf x.csv --context context.csv");
+        (printed.numbers("y_mean"), printed.numbers("y_std"))
+    };
+    for (mean, std) in [0.0, 1000.0, 1e9 + 0.37].map(predict) {
+        // The exact GP's means are 0, 0.570 and 0, and its standard deviations are 0, 0.374 and 1.
+        let errors = [mean[0], mean[1] - 0.57, mean[2], std[0], std[1] - 0.374, std[2] - 1.0];
+        assert!(errors.iter().all(|error| error.abs() < 0.06), "{mean:?} {std:?}");
+    }
+    let prior = folder.run("predict convcnp-rbf x.csv").noting("prior");
+    assert!(prior.numbers("y_std").iter().all(|std| (std - 1.0).abs() < 0.06));
+}
+
+#[test]
+fn samples_have_the_covariance_of_the_gp() {
+    let folder = Folder::new();
+    folder.write("x.csv", csv("x", 6, |row| (row as f64 / 10.0).to_string()));
+    for how in ["", "--noiseless"] {
+        let y = folder.run(&format!("sample convcnp-rbf x.csv --samples 999 {how}")).numbers("y");
+        for lag in 0..6 {
+            let covariance = y.chunks(6).map(|draw| draw[0] * draw[lag]).sum::<f64>() / 999.0;
+            assert!((covariance - (-((lag * lag) as f64) / 8.0).exp()).abs() < 0.15, "{covariance} at lag {lag}");
+        }
+    }
+}
+
+#[test]
+fn a_dense_context_is_no_worse_than_a_sparse_one() {
+    let folder = Folder::new();
+    let wave = |rows: usize| {
+        csv("x,y", rows, |row| {
+            let x = 4.0 * (row as f64 + 0.3) / rows as f64;
+            format!("{x},{}", (5.0 * x).sin())
+        })
+    };
+    folder.write("truth.csv", wave(77)).write("sparse.csv", wave(50)).write("dense.csv", wave(5000));
+    let rmse = |context: &str| {
+        folder.run(&format!("evaluate convcnp-rbf truth.csv --context {context} --json")).json()["rmse"].as_f64()
+    };
+    // Both are within about the floor on sigma.
+    assert!(rmse("sparse.csv") < Some(0.02) && rmse("dense.csv") < Some(0.02), "{:?}", rmse("dense.csv"));
+}

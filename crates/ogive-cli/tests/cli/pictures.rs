@@ -81,3 +81,76 @@ fn bad_pictures_and_models_of_the_wrong_kind_are_refused() {
     folder.refuses("predict pictures t.csv", 1, &["pictures, not tables"]);
     folder.refuses("evaluate pictures --prior rbf", 1, &["one x and one y"]);
 }
+
+fn worst_error(found: &Image, truth: &Image) -> f32 {
+    assert_eq!((found.size(), found.bands()), (truth.size(), truth.bands()));
+    found.samples().iter().zip(truth.samples()).map(|(a, b)| f32::from(a.abs_diff(*b)) / 65535.0).fold(0.0, f32::max)
+}
+
+#[test]
+fn odd_sizes_and_sixteen_bits_are_kept_and_an_empty_mask_changes_nothing() {
+    let folder = Folder::new();
+    for (size, bands, deep) in [([37, 53], 3, true), ([37, 53], 1, false), ([1, 1], 2, true)] {
+        let image = folder.draw("in.png", size, bands, deep, ramp);
+        folder.mask(size, |_, _| false);
+        folder.run("inpaint in.png --mask mask.png -o out.png");
+        assert_eq!(folder.picture("out.png"), image);
+
+        folder.mask(size, |row, col| row % 3 == 1 || col % 5 == 2);
+        folder.run("inpaint in.png --mask mask.png -o out.png");
+        assert!(worst_error(&folder.picture("out.png"), &image) < 0.03);
+
+        folder.run("upscale in.png --factor 3 -o out.png");
+        let large = folder.picture("out.png");
+        assert_eq!((large.size(), large.bands(), large.has_sixteen_bits()), (size.map(|side| 3 * side), bands, deep));
+        assert_eq!(large.samples().iter().any(|sample| sample % 257 != 0), deep);
+        let block: f32 = (0..9).map(|at| large.value(at / 3 * 3 * size[1] + at % 3, 0)).sum();
+        assert!((block / 9.0 - image.value(0, 0)).abs() < 0.003);
+    }
+}
+
+#[test]
+fn alpha_is_kept_and_hidden_colour_leaves_no_fringe() {
+    let folder = Folder::new();
+    // Grey fades out, and green hides under the transparent part.
+    let value = |_, col: usize, band| match (band, col) {
+        (3, _) => (12.0 - col as f32) / 4.0,
+        (_, ..12) => 0.6,
+        _ => f32::from(band == 1),
+    };
+    let image = folder.draw("in.png", [16, 16], 4, false, value);
+    folder.mask([16, 16], |row, col| row == 8 && col < 12);
+    folder.run("inpaint in.png --mask mask.png -o mended.png");
+    folder.run("upscale in.png --factor 2 -o large.png");
+    let (mended, large) = (folder.picture("mended.png"), folder.picture("large.png"));
+    assert!((0..256).all(|pixel| mended.opacity(pixel) == image.opacity(pixel)) && worst_error(&mended, &image) < 0.02);
+    for pixel in (0..1024).filter(|&pixel| large.opacity(pixel) > 0.0) {
+        assert!((0..3).all(|band| (large.value(pixel, band) - 0.6).abs() < 0.04), "pixel {pixel}");
+    }
+}
+
+#[test]
+fn a_turned_jpeg_comes_out_upright_with_its_mask() {
+    let folder = Folder::new();
+    folder.draw("in.jpg", [16, 32], 1, false, |_, col, _| if col < 16 { 0.9 } else { 0.1 });
+    // An EXIF segment whose one entry is orientation 6: the stored left is the top.
+    let exif = b"\xff\xe1\0\x22Exif\0\0MM\0\x2a\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    let plain = folder.read("in.jpg");
+    folder.write("in.jpg", [&plain[..2], exif, &plain[2..]].concat());
+    let upright = folder.draw("upright.png", [32, 16], 1, false, |row, _, _| if row < 16 { 0.9 } else { 0.1 });
+    folder.mask([32, 16], |row, col| (row, col) == (5, 3));
+    folder.run("inpaint in.jpg --mask mask.png -o out.png");
+    assert!(worst_error(&folder.picture("out.png"), &upright) < 0.03);
+}
+
+#[test]
+fn a_hole_wider_than_the_reach_takes_its_surroundings_and_is_marked_unsure() {
+    let folder = Folder::new();
+    let image = folder.draw("in.png", [200, 200], 3, false, |_, _, band| [0.9, 0.2, 0.1][band]);
+    folder.mask([200, 200], |row, col| row.abs_diff(100).max(col.abs_diff(100)) < 90);
+    folder.run("inpaint in.png --mask mask.png --uncertainty doubt.png -o out.png");
+    let error = worst_error(&folder.picture("out.png"), &image);
+    assert!(error < 0.15, "{error}");
+    let doubt = folder.picture("doubt.png");
+    assert!(doubt.value(0, 0) == 0.0 && doubt.value(100 * 200 + 100, 0) > doubt.value(100 * 200 + 11, 0));
+}

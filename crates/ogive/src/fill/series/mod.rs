@@ -39,7 +39,7 @@ impl Correction {
     /// The one inside the library.
     pub(super) fn pretrained() -> &'static Self {
         static SERIES: LazyLock<Correction> = LazyLock::new(|| {
-            let model = Model::from_bytes("series", crate::pretrained::bytes("series").unwrap_or_default());
+            let model = Model::from_bytes("series", crate::pretrained::find("series").unwrap_or_default());
             match model.as_ref().map(Model::kind) {
                 Ok(ModelKind::Series(process)) => process.correction.clone(),
                 _ => unreachable!("the library's own model file is sound"),

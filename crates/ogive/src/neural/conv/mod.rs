@@ -104,16 +104,18 @@ impl ConvEncoder {
         self.unet.reach.max(echo) as f64 + self.radii().0 + self.radii().1
     }
 
-    fn input(&self, weights: &Bound, context: &Set, cells: Cells) -> Field {
+    /// What the UNet reads at these cells and, for a series, the sums that it describes.
+    fn input(&self, weights: &Bound, context: &Set, cells: Cells) -> (Field, Option<Field>) {
+        let mut sums = None;
         let values = match &self.reader {
             Reader::Gaussian(pair) => pair.onto_cells(weights, context, &cells, true),
-            Reader::Series(_) => series::moments(context, &cells).described(),
+            Reader::Series(_) => sums.insert(series::moments(context, cells.clone())).values.described(),
             &Reader::Pixels { colours } => pixels::described(context, colours, &cells),
         };
-        Field { cells, values }
+        (Field { cells, values }, sums)
     }
 
-    /// Encodes the context. The result serves any of the batch's targets.
+    /// Encodes the context: the UNet's fields, then any sums. The result serves any of the batch's targets.
     pub fn descend(&self, weights: &Bound, batch: &Batch) -> Vec<Field> {
         let support = match self.reader {
             Reader::Pixels { .. } => {
@@ -121,13 +123,17 @@ impl ConvEncoder {
             }
             _ => Cells::around(&batch.context.points, self.radii().0, None),
         };
-        self.unet.descend(weights, self.input(weights, &batch.context, support))
+        let (input, sums) = self.input(weights, &batch.context, support);
+        self.unet.descend(weights, input).into_iter().chain(sums).collect()
     }
 
     /// Updates an encoding after the values at some of its context's points have changed.
     pub fn patch(&self, weights: &Bound, fields: &mut [Field], batch: &Batch, changed: &Points) {
-        let cells = Cells::around(changed, self.radii().0, batch.frame);
-        self.unet.patch(weights, fields, self.input(weights, &batch.context, cells));
+        let (input, sums) = self.input(weights, &batch.context, Cells::around(changed, self.radii().0, batch.frame));
+        self.unet.patch(weights, fields, input);
+        if let (Some(sums), Some(kept)) = (sums, fields.last_mut()) {
+            kept.overwrite(&sums);
+        }
     }
 
     /// A row for each target.
@@ -135,7 +141,7 @@ impl ConvEncoder {
         let targets = &batch.targets.points;
         let wanted = Cells::around(targets, self.radii().1, batch.frame);
         let h = self.unet.ascend(weights, fields, &wanted, &|field| match &self.reader {
-            Reader::Series(reader) => reader.with_echoes(weights, field, &batch.context, &fields[0].cells),
+            Reader::Series(reader) => reader.with_echoes(weights, field, &fields[fields.len() - 1]),
             _ => field,
         });
         match &self.reader {

@@ -51,9 +51,9 @@ impl SeriesReader {
         }
     }
 
-    /// Adds the description of the pooled moments to a field. `support` holds every cell near the context.
-    pub fn with_echoes(&self, weights: &Bound, field: Field, context: &Set, support: &Cells) -> Field {
-        let sums = moments(context, support);
+    /// Adds the description of the pooled moments to a field.
+    pub fn with_echoes(&self, weights: &Bound, field: Field, moments: &Field) -> Field {
+        let Field { cells: support, values: sums } = moments;
         let kernel = weights[self.echo_kernel].symmetric_kernel(sums.cols);
         let sweep = field.cells.sweep(support, self.span as i64);
         let pooled = sums.depthwise((&kernel, None), false, sweep, || unreachable!("the sums are constant"));
@@ -103,10 +103,15 @@ impl SeriesReader {
 }
 
 /// The sums in each window of each cell, with w = (1 - d^2)^2.
-pub fn moments(context: &Set, cells: &Cells) -> Tensor {
+pub fn moments(context: &Set, cells: Cells) -> Field {
     let channels = context.values.cols;
     let mut sums = Matrix::zeros(cells.len(), MOMENTS * channels);
-    cells.visit(&context.points, context.observed(channels), RADIUS, |point, cell, [offset, _]| {
+    // A patch has few cells, and most of the context is far from them.
+    let near = cells.tasks().flat_map(|spans| {
+        let stretch = spans[0].start as f64 - RADIUS..spans[spans.len() - 1].end as f64 + RADIUS;
+        context.points.of_task(spans[0].task).filter(move |&point| stretch.contains(&context.points.x[point]))
+    });
+    cells.visit(&context.points, near, RADIUS, |point, cell, [offset, _]| {
         for (window, (centre, radius)) in WINDOWS.into_iter().enumerate().filter(|_| cell != ABSENT) {
             let d = (offset - centre) / radius;
             let w = (1.0 - d * d).powi(2);
@@ -117,5 +122,5 @@ pub fn moments(context: &Set, cells: &Cells) -> Tensor {
             }
         }
     });
-    Tensor::constant(sums)
+    Field { cells, values: Tensor::constant(sums) }
 }

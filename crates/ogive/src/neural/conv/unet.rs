@@ -25,7 +25,7 @@ impl Field {
     }
 
     /// `patch` must lie within these cells.
-    fn overwrite(&mut self, patch: &Self) {
+    pub(super) fn overwrite(&mut self, patch: &Self) {
         let values = self.values.value.edit();
         for (from, to) in patch.cells.within(&self.cells).into_iter().enumerate() {
             values.row_mut(to as usize).copy_from_slice(patch.values.row(from));
