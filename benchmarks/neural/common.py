@@ -62,7 +62,9 @@ def shifted_digits(data: Path) -> np.ndarray:
     """ZSMM's training set: each digit padded by 5 pixels a side, and cropped at random to 32 by 32."""
     padded = np.pad(read_idx(data / "mnist/train-images-idx3-ubyte.gz"), ((0, 0), (5, 5), (5, 5)))
     corners = np.random.default_rng(0).integers(0, 7, (len(padded), 2))
-    return np.stack([digit[top : top + 32, left : left + 32] for digit, (top, left) in zip(padded, corners, strict=True)])
+    return np.stack(
+        [digit[top : top + 32, left : left + 32] for digit, (top, left) in zip(padded, corners, strict=True)]
+    )
 
 
 def digit_pairs(data: Path, count: int) -> np.ndarray:
@@ -85,7 +87,9 @@ def paint(command: str, picture: np.ndarray, *options: object, mask: np.ndarray 
         if mask is not None:
             Image.fromarray(mask).save(folder / "mask.png", compress_level=1)
             options += ("--mask", folder / "mask.png")
-        done = ogive(command, folder / "in.png", *options, "--uncertainty", folder / "doubt.png", "-o", folder / "out.png")
+        done = ogive(
+            command, folder / "in.png", *options, "--uncertainty", folder / "doubt.png", "-o", folder / "out.png"
+        )
         return {path.stem: np.asarray(Image.open(path)) for path in folder.iterdir()}, done
 
 

@@ -47,7 +47,10 @@ def ask(command: str, model: object, context: pd.DataFrame, x: np.ndarray, *opti
 def beside_gp(axes: plt.Axes, prior: str, model: str, context: pd.DataFrame, x: np.ndarray) -> None:
     known = context.x.to_numpy()
     weights = np.linalg.solve(covariance(prior, known, known), covariance(prior, known, x))
-    mean, std = context.y.to_numpy() @ weights, np.sqrt(np.maximum(1 - (weights * covariance(prior, known, x)).sum(0), 0))
+    mean, std = (
+        context.y.to_numpy() @ weights,
+        np.sqrt(np.maximum(1 - (weights * covariance(prior, known, x)).sum(0), 0)),
+    )
     ours = ask("predict", models.path(f"{prior} {model}"), context, x)
     axes.fill_between(x, ours.y_q05, ours.y_q95, color=BLUE, alpha=0.25, lw=0, label="model, 90%")
     axes.plot(x, ours.y_mean, color=BLUE, lw=1.2, label="model, mean")
@@ -68,7 +71,9 @@ def sheet(rows: list[list[tuple[str, np.ndarray]]], inches: float, labels: list[
     for row, label, line in zip(rows, labels or [""] * len(rows), grid, strict=True):
         line[0].set_ylabel(label)
         for (title, picture), axes in zip(row, line, strict=True):
-            axes.imshow(picture, cmap="gray", vmin=0, vmax=255, interpolation="nearest" if len(picture) < 130 else "auto")
+            axes.imshow(
+                picture, cmap="gray", vmin=0, vmax=255, interpolation="nearest" if len(picture) < 130 else "auto"
+            )
             axes.set(title=title, xticks=[], yticks=[], frame_on=False)
     return figure
 
@@ -155,7 +160,10 @@ def interpolation() -> plt.Figure:
 
 def upscaling() -> plt.Figure:
     rows = []
-    for factor, picture in {2: skimage.data.camera()[110:206, 230:326], 4: skimage.data.astronaut()[330:426, 130:226]}.items():
+    for factor, picture in {
+        2: skimage.data.camera()[110:206, 230:326],
+        4: skimage.data.astronaut()[330:426, 130:226],
+    }.items():
         small = halved(picture, factor)
         found = {"Lanczos": enlarged(small, factor), "photo": paint("upscale", small, "--factor", factor)[0]["out"]}
         scored = [(f"{name}, {psnr(result, picture):.1f} dB", result) for name, result in found.items()]
@@ -167,7 +175,10 @@ def repair() -> plt.Figure:
     picture = halved(skimage.data.coffee())
     mask = damage("scratches", picture.shape[:2]) | damage("holes", picture.shape[:2])
     result = inpaint(picture, mask, "photo")
-    return sheet([[("scratches and holes", shown(picture, mask)), ("photo", result["out"]), ("uncertainty", result["doubt"])]], 2.3)
+    return sheet(
+        [[("scratches and holes", shown(picture, mask)), ("photo", result["out"]), ("uncertainty", result["doubt"])]],
+        2.3,
+    )
 
 
 def samples() -> plt.Figure:
@@ -176,7 +187,9 @@ def samples() -> plt.Figure:
     marginals = ask("predict", "convcnp-rbf", context, x)
     independent = np.random.default_rng(0).normal(marginals.y_mean, marginals.y_std, (3, 200))
     coherent = ask("sample", "convcnp-rbf", context, x, "--samples", 3, "--noiseless").y.to_numpy().reshape(3, -1)
-    for axes, (title, drawn) in zip(grid, {"Each point drawn alone": independent, "ogive sample": coherent}.items(), strict=True):
+    for axes, (title, drawn) in zip(
+        grid, {"Each point drawn alone": independent, "ogive sample": coherent}.items(), strict=True
+    ):
         axes.plot(x, drawn.T, lw=0.9)
         axes.plot(context.x, context.y, "ko", ms=4)
         axes.set_title(title)
@@ -209,7 +222,20 @@ def modes() -> plt.Figure:
     return figure
 
 
-FIGURES = [context_sizes, extrapolation, reach, mnist, colour, zsmm, interpolation, upscaling, repair, samples, digit_samples, modes]
+FIGURES = [
+    context_sizes,
+    extrapolation,
+    reach,
+    mnist,
+    colour,
+    zsmm,
+    interpolation,
+    upscaling,
+    repair,
+    samples,
+    digit_samples,
+    modes,
+]
 
 if __name__ == "__main__":
     models = Models(Path(sys.argv[1]), Path(sys.argv[2]))

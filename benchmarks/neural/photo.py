@@ -1,6 +1,6 @@
 """`upscale` against Lanczos and `inpaint` against the biharmonic method, on scikit-image's photographs.
 
-    python photo.py [--model MODEL] [--folder PICTURES] [--large]
+python photo.py [--model MODEL] [--folder PICTURES] [--large]
 """
 
 import argparse
@@ -12,14 +12,19 @@ import skimage.data
 from common import damage, enlarged, halved, interpolate, paint, psnr
 from PIL import Image
 
-PHOTOGRAPHS = "astronaut.png brick.png camera.png chelsea.png coffee.png coins.png grass.png motorcycle_left.png rocket.jpg"
+PHOTOGRAPHS = (
+    "astronaut.png brick.png camera.png chelsea.png coffee.png coins.png grass.png motorcycle_left.png rocket.jpg"
+)
 KINDS = ["scattered", "scratches", "holes"]
 
 
 def compare(truth: np.ndarray, model: str) -> list[float]:
     """Pairs of PSNR, ours first. Then the seconds and the CPU seconds of each on scattered pixels."""
     small = halved(truth)
-    row = [psnr(paint("upscale", small, "--factor", 2, "--model", model)[0]["out"], truth), psnr(enlarged(small, 2), truth)]
+    row = [
+        psnr(paint("upscale", small, "--factor", 2, "--model", model)[0]["out"], truth),
+        psnr(enlarged(small, 2), truth),
+    ]
     times = []
     for kind in KINDS:
         mask = damage(kind, truth.shape[:2])
@@ -48,7 +53,9 @@ def main() -> None:
         }.items():
             print(f"{command}: {done.peak_megabytes:.0f} MB, {done.seconds:.1f} s, {done.cpu_seconds:.1f} CPU s")
         return
-    paths = sorted(args.folder.iterdir()) if args.folder else [Path(skimage.data.data_dir, n) for n in PHOTOGRAPHS.split()]
+    paths = (
+        sorted(args.folder.iterdir()) if args.folder else [Path(skimage.data.data_dir, n) for n in PHOTOGRAPHS.split()]
+    )
     interpolate(np.zeros((4, 4), np.uint8), np.eye(4, dtype=bool), "biharmonic")
     print("| ours / peer | upscale |", " | ".join(KINDS), "| seconds | CPU seconds |")
     rows = {}

@@ -26,7 +26,9 @@ def peer_seconds(context: pd.DataFrame, x: np.ndarray) -> np.ndarray:
     import torch
 
     model = nps.construct_convgnp(dim_x=1, dim_y=1, likelihood="het")
-    xc, yc, xt = (torch.tensor(np.array(values), dtype=torch.float32)[None, None] for values in (context.x, context.y, x))
+    xc, yc, xt = (
+        torch.tensor(np.array(values), dtype=torch.float32)[None, None] for values in (context.x, context.y, x)
+    )
     with torch.no_grad():
         model(xc, yc, xt)
         start = np.array([time.perf_counter(), time.process_time()])

@@ -53,7 +53,12 @@ class Models:
 
     def source(self, task: str, training: bool) -> list:
         if task == "mnist":
-            return ["--images", self.data / f"mnist/{'train' if training else 't10k'}-images-idx3-ubyte.gz", "--size", 32]
+            return [
+                "--images",
+                self.data / f"mnist/{'train' if training else 't10k'}-images-idx3-ubyte.gz",
+                "--size",
+                32,
+            ]
         if task == "zsmm":
             pictures = shifted_digits(self.data) if training else digit_pairs(self.data, 1000)
         elif task == "flowers":

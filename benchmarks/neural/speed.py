@@ -3,7 +3,8 @@
     python speed.py DATA [--cpu-time] [--compile] [--only NAME]
 
 A step is the slope between two lengths of `ogive train`, which includes drawing the tasks. A prediction is the
-slope of `ogive predict` or `ogive evaluate --images`, with reading, quantiles and writing or scoring. PyTorch's clock covers the network alone.
+slope of `ogive predict` or `ogive evaluate --images`, with reading, quantiles and writing or scoring.
+PyTorch's clock covers the network alone.
 """
 
 import argparse
@@ -37,7 +38,12 @@ def main() -> None:
         return 1e3 * (long.cpu_seconds - short.cpu_seconds if args.cpu_time else long.seconds - short.seconds) / batches
 
     def peer(*options: str) -> float:
-        command = [sys.executable, *["-c", ON_CPU_TIME] * args.cpu_time, ROOT / "benchmarks/peers/np_torch.py", *options]
+        command = [
+            sys.executable,
+            *["-c", ON_CPU_TIME] * args.cpu_time,
+            ROOT / "benchmarks/peers/np_torch.py",
+            *options,
+        ]
         modes = [[], ["--compile"]][: 1 + args.compile]
         return min(json.loads(run(*command, "--seconds", 2, *mode).output)["ms"] for mode in modes)
 
@@ -53,8 +59,18 @@ def main() -> None:
             x = np.random.default_rng(0).uniform(-2, 2, (32 * batches, 128))
             rows = np.stack([np.indices(x.shape)[0], x, np.sin(9 * x)], 2)
             for file, points in {"context.parquet": 25, "targets.parquet": 128}.items():
-                pd.DataFrame(rows[:, :points].reshape(-1, 3), columns=["task", "x", "y"]).astype({"task": int}).to_parquet(folder / file)
-            return ["predict", saved, folder / "targets.parquet", "--context", folder / "context.parquet", "-o", folder / "out.parquet"]
+                pd.DataFrame(rows[:, :points].reshape(-1, 3), columns=["task", "x", "y"]).astype(
+                    {"task": int}
+                ).to_parquet(folder / file)
+            return [
+                "predict",
+                saved,
+                folder / "targets.parquet",
+                "--context",
+                folder / "context.parquet",
+                "-o",
+                folder / "out.parquet",
+            ]
 
         def score(batches: int) -> list:
             return ["evaluate", saved, "--images", many, "--tasks", 32 * batches]
@@ -63,11 +79,19 @@ def main() -> None:
             kind, _, pictures = model.partition("-")
             train = ["train", *(["--images", few] if pictures else ["--prior", "rbf"]), "--model", kind, "-o", saved]
             step = slope(STEPS[model], lambda steps: [*train, "--preset", "reference", "--steps", steps])
-            return [(step, peer(model)), (slope(STEPS[model], score if pictures else predict), peer(model, "--predict"))]
+            return [
+                (step, peer(model)),
+                (slope(STEPS[model], score if pictures else predict), peer(model, "--predict")),
+            ]
 
         print("| | step | PyTorch | ratio | prediction | PyTorch | ratio |")
         for model in [args.only] if args.only else STEPS:
-            print(f"| {model} |", " | ".join(f"{a:.1f} | {b:.1f} | {b / a:.1f}" for a, b in compare(model)), "|", flush=True)
+            print(
+                f"| {model} |",
+                " | ".join(f"{a:.1f} | {b:.1f} | {b / a:.1f}" for a, b in compare(model)),
+                "|",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

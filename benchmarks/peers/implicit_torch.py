@@ -36,7 +36,9 @@ def alpha_term(y, means, variance, log_noise, alpha):
     noise, squares = log_noise.exp(), (y - means) ** 2
     if alpha == 0:
         return (-0.5 * log_noise - (squares + variance) / (2 * noise)).mean()
-    each = -0.5 * (alpha * log_noise + (alpha * variance / noise).log1p() + alpha * squares / (noise + alpha * variance))
+    each = -0.5 * (
+        alpha * log_noise + (alpha * variance / noise).log1p() + alpha * squares / (noise + alpha * variance)
+    )
     return each.logsumexp(0).mean() / alpha
 
 

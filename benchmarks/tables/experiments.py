@@ -57,7 +57,12 @@ def save(figure: plt.Figure, name: str) -> None:
 
 class Experiments:
     def __init__(self, args: argparse.Namespace) -> None:
-        self.uci, self.folder, self.splits, self.paper_steps = args.data / "uci", args.results, args.splits, args.paper_steps
+        self.uci, self.folder, self.splits, self.paper_steps = (
+            args.data / "uci",
+            args.results,
+            args.splits,
+            args.paper_steps,
+        )
         self.folder.mkdir(parents=True, exist_ok=True)
         IMAGES.mkdir(exist_ok=True)
 
@@ -96,7 +101,18 @@ class Experiments:
         return kept(self.folder / "toys" / ("_".join(map(str, [name, *options])).replace("--", "") + ".json"), compute)
 
     def toys(self) -> None:
-        lines = [heading(["Model", *(f"{toy}: {score}" for toy in ("Bimodal", "Heteroscedastic") for score in ("log-likelihood", "CRPS", "coverage"))])]
+        lines = [
+            heading(
+                [
+                    "Model",
+                    *(
+                        f"{toy}: {score}"
+                        for toy in ("Bimodal", "Heteroscedastic")
+                        for score in ("log-likelihood", "CRPS", "coverage")
+                    ),
+                ]
+            )
+        ]
         drawn = {("bimodal", model): f"bimodal-{model}.png" for model in ("sip", "sip-bnn", "vip", "fbnn")}
         drawn["heteroscedastic", "sip"] = "heteroscedastic-sip.png"
         for model in METHODS:
@@ -138,7 +154,9 @@ class Experiments:
             for model in models:
                 cells = [f"{means.at[model, score]:.1f} ± {margins.at[model, score]:.1f}" for score in SCORES]
                 own = chosen[chosen.model == model]
-                lines.append(row(f"`{model}`", *cells, f"{own.coverage_90.mean():.2f}", f"{own.cpu_seconds.mean():.1f}"))
+                lines.append(
+                    row(f"`{model}`", *cells, f"{own.coverage_90.mean():.2f}", f"{own.cpu_seconds.mean():.1f}")
+                )
             lines.append("")
             for panel, (score, label) in zip(axes, SCORES.items(), strict=True):
                 panel.errorbar(means[score], models, xerr=margins[score], fmt="o", capsize=3)
@@ -146,12 +164,16 @@ class Experiments:
             axes[0].invert_yaxis()
         figure.supxlabel("Mean rank, with two standard errors (lower is better)")
         save(figure, "ranks.png")
-        publish("ranks", [*lines, f"Splits of each set: {self.splits}. Steps of the paper preset: {self.paper_steps:,}."])
+        publish(
+            "ranks", [*lines, f"Splits of each set: {self.splits}. Steps of the paper preset: {self.paper_steps:,}."]
+        )
 
     def concrete(self) -> None:
         lines, splits = [heading(["Default", *SCORES.values(), "Coverage"])], test_rows(self.uci, "concrete")[:5]
         for model in [*METHODS, "gp"]:
-            means = pd.DataFrame(self.trial(self.uci / "concrete.csv", *split, model) for split in enumerate(splits)).mean()
+            means = pd.DataFrame(
+                self.trial(self.uci / "concrete.csv", *split, model) for split in enumerate(splits)
+            ).mean()
             lines.append(row(f"`{model}`", *(f"{means[score]:.2f}" for score in [*SCORES, "coverage_90"])))
         publish("concrete", lines)
 

@@ -75,14 +75,18 @@ class Answering:
         predicted = posterior._core.predict(runner, table, list(quantiles), above, mark_far)
         return given.native(given.with_new_columns(given.data, table, predicted))
 
-    def evaluate(self, frame: Any, *, by: str | None = None, importance: bool = False, joint: bool = False, seed: int = 0) -> dict[str, Any]:
+    def evaluate(
+        self, frame: Any, *, by: str | None = None, importance: bool = False, joint: bool = False, seed: int = 0
+    ) -> dict[str, Any]:
         """What ``ogive evaluate --json`` prints, for a frame that holds the true values.
 
         ``by`` adds the scores for each value of a column, and ``importance`` each input's permutation importance.
         With ``joint``, a neural process is also given the values that it has already been scored on.
         """
         posterior, table, runner = self._ask(frame, [*self._target_names(), *_columns.names(by)])
-        facts: dict[str, Any] = json.loads(posterior._core.evaluate(runner, table, by, importance, joint, seed_of(seed)))
+        facts: dict[str, Any] = json.loads(
+            posterior._core.evaluate(runner, table, by, importance, joint, seed_of(seed))
+        )
         return facts
 
     def _target_names(self) -> list[str]:

@@ -60,13 +60,17 @@ def suggest(
     call = {
         "y": y,
         "maximize": bool(maximize),
-        "space": [f"{name}={_spec(one)}" for name, one in space.items()] if isinstance(space, Mapping) else names(space),
+        "space": [f"{name}={_spec(one)}" for name, one in space.items()]
+        if isinstance(space, Mapping)
+        else names(space),
         "constraints": names(constraint),
         "count": whole("n", n),
         "acquisition": acquisition,
         "seed": seed_of(seed),
     }
-    table, types = _core.suggest(Runner(threads, quiet), Reading(missing).table("the trials", columns) if columns else None, call)
+    table, types = _core.suggest(
+        Runner(threads, quiet), Reading(missing).table("the trials", columns) if columns else None, call
+    )
     found = {name: np.array(table.texts(at), dtype=types[at]).tolist() for at, name in enumerate(table.names())}
     if frame is None:
         return [dict(zip(found, row, strict=True)) for row in zip(*found.values(), strict=True)]

@@ -1,10 +1,9 @@
 import io
 
+import ogive
 import pandas as pd
 import polars as pl
 import pytest
-
-import ogive
 
 
 def test_a_loop_over_a_list_of_trials_finds_the_optimum():
