@@ -3,6 +3,7 @@
 python benchmarks/package.py DATA_FOLDER
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import ogive
 import pandas as pd
 from ngboost import NGBRegressor
 
-OGIVE = Path(__file__).parent.parent / "target/release/ogive"
+OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
 IMPORT = "import numpy, time; began = time.process_time(); import ogive; print(time.process_time() - began)"
 
 

@@ -4,6 +4,7 @@ python benchmarks/rain.py DATA_FOLDER [fill options]
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-OGIVE = Path(__file__).parent.parent / "target/release/ogive"
+OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
 
 
 def ogive(*arguments: object) -> str:

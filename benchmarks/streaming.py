@@ -12,7 +12,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-OGIVE = Path(__file__).parent.parent / "target/release/ogive"
+OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
 
 
 def start(*arguments: object) -> subprocess.Popen[bytes]:

@@ -6,6 +6,7 @@ python benchmarks/suggest.py [--design] [--only WORD] [--methods ogive,thompson,
 import argparse
 import csv
 import io
+import os
 import re
 import subprocess
 import tempfile
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 import optuna
 
-OGIVE = Path(__file__).parents[1] / "target/release/ogive"
+OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
 TRIALS, SEEDS = 50, 10
 Setting = dict[str, Any]
 

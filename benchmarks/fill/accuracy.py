@@ -4,6 +4,7 @@ python benchmarks/fill/accuracy.py DATA_FOLDER [--only WORD] [--no-rivals] [-- O
 """
 
 import argparse
+import os
 import re
 import resource
 import subprocess
@@ -15,7 +16,7 @@ import numpy as np
 import pandas as pd
 import rivals
 
-OGIVE = Path(__file__).parents[2] / "target/release/ogive"
+OGIVE = os.environ.get("OGIVE", Path(__file__).parents[2] / "target/release/ogive")
 
 
 def score(case: cases.Case, mean: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame) -> tuple[float, float, float]:

@@ -54,7 +54,9 @@ def main() -> None:
             print(f"{command}: {done.peak_megabytes:.0f} MB, {done.seconds:.1f} s, {done.cpu_seconds:.1f} CPU s")
         return
     paths = (
-        sorted(args.folder.iterdir()) if args.folder else [Path(skimage.data.data_dir, n) for n in PHOTOGRAPHS.split()]
+        sorted(args.folder.iterdir())
+        if args.folder
+        else [Path(skimage.data.__file__).with_name(n) for n in PHOTOGRAPHS.split()]
     )
     interpolate(np.zeros((4, 4), np.uint8), np.eye(4, dtype=bool), "biharmonic")
     print("| ours / peer | upscale |", " | ".join(KINDS), "| seconds | CPU seconds |")

@@ -22,7 +22,8 @@ def suggest(
     maximize: bool = False,
     n: int = 1,
     constraint: Any = None,
-    acquisition: str = "improvement",
+    acquisition: str | None = None,
+    model: str | None = None,
     missing: Any = None,
     seed: int = 0,
     threads: int | None = None,
@@ -47,7 +48,9 @@ def suggest(
     constraint
         One or more linear inequalities that every suggestion must meet, such as ``"a + 2*b <= 10"``.
     acquisition
-        ``"improvement"`` or ``"thompson"``.
+        ``"improvement"``, the default, or ``"thompson"``.
+    model
+        A table model, such as ``"sip"``, for Thompson sampling to draw from in place of the Gaussian process.
 
     Returns
     -------
@@ -66,6 +69,7 @@ def suggest(
         "constraints": names(constraint),
         "count": whole("n", n),
         "acquisition": acquisition,
+        "model": model,
         "seed": seed_of(seed),
     }
     table, types = _core.suggest(

@@ -16,15 +16,18 @@ pub struct SuggestCall {
     space: Vec<String>,
     constraints: Vec<String>,
     count: usize,
-    acquisition: String,
+    acquisition: Option<String>,
+    model: Option<String>,
     seed: u64,
 }
 
 /// The suggestions, and the name of each column's Python type.
 #[pyfunction]
 pub fn suggest(runner: Runner, trials: Option<&Table>, call: SuggestCall) -> PyResult<(Table, Vec<&'static str>)> {
-    let SuggestCall { y, maximize, space, constraints, count, acquisition, seed } = call;
-    let options = SuggestOptions { y, maximize, space, constraints, count, acquisition: parse(&acquisition)?, seed };
+    let SuggestCall { y, maximize, space, constraints, count, acquisition, model, seed } = call;
+    let (acquisition, model) =
+        (acquisition.as_deref().map(parse).transpose()?, model.as_deref().map(parse).transpose()?);
+    let options = SuggestOptions { y, maximize, space, constraints, count, acquisition, model, seed };
     let trials = trials.map(|table| table.0.clone());
     let suggested = runner.run(move |monitor| jobs::suggest(trials.as_deref(), &options, monitor))?;
     let types = suggested.cell_types().into_iter().map(|cell_type| match cell_type {

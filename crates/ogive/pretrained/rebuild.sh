@@ -11,8 +11,8 @@ name=${1:?name a model}
 train() { cargo run --release --manifest-path "$here/../../ogive-cli/Cargo.toml" -- train "$@" -o "$here/$name.ogive"; }
 
 case $name in
-    convcnp-rbf) train --prior rbf --steps 13000 ;;
-    convcnp-periodic) train --prior periodic --steps 12000 ;;
+    convcnp-rbf) train --prior rbf --steps 50000 ;;
+    convcnp-periodic) train --prior periodic --steps 50000 ;;
     convcnp-mnist) train --images "${2:?name the MNIST training images}" --size 32 --steps 7500 ;;
     photo)
         pictures=$(mktemp -d)

@@ -32,7 +32,8 @@ fn the_first_example_fills_draws_and_reports() {
             assert_eq!(after, format!("{before},false,,,"));
         }
     }
-    assert!(String::from_utf8(folder.read("co2.svg")).unwrap().contains("90% interval"));
+    let picture = String::from_utf8(folder.read("co2.svg")).unwrap();
+    assert!(picture.contains("90% interval") && picture.contains("Around the longest gap"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod places;
 mod queries;
 mod running;
 mod series;
+mod stored;
 mod suggest;
 mod tables;
 mod targets;

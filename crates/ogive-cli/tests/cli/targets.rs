@@ -46,16 +46,20 @@ fn rain_is_never_negative_and_is_dry_as_often_as_it_was() {
         let predicted = folder.write("new.csv", csv("x", 80, |at| (5 * at + 2).to_string()));
         let predicted = predicted.run(&format!("predict m.ogive new.csv --above 0 {}", learner.context()));
         let dry = 1.0 - predicted.numbers("y_p_above").iter().sum::<f64>() / 80.0;
-        assert!((dry - 0.8).abs() < 0.06, "{learner:?} gives a dry day the chance {dry}");
+        // The share among 320 days has a standard error of 0.022, and `train` calibrates on only 40 of them.
+        assert!(
+            (dry - 0.8).abs() < if learner == Learner::Train { 0.1 } else { 0.06 },
+            "{learner:?} gives a dry day the chance {dry}"
+        );
         assert!(["y_mean", "y_q05"].iter().flat_map(|name| predicted.numbers(name)).all(|y| y >= 0.0));
     }
 }
 
 #[test]
 fn a_temperature_that_stayed_above_zero_is_not_pinned_there() {
-    let (file, _) = with_gaps(&draw(200, |wave, noise| (5.0 + 3.5 * wave + 1.5 * noise.normal()).abs()));
+    let values = draw(200, |wave, noise| (5.0 + 3.5 * wave + 1.5 * noise.normal()).abs());
     for learner in [Learner::Fill, Learner::ExactGp] {
-        assert!(learner.answer(&file, "").low.iter().any(|&low| low < 0.0), "{learner:?}");
+        assert!(outputs(learner, &values, "").0.iter().any(|&y| y < -1.0), "{learner:?}");
     }
 }
 
@@ -87,7 +91,8 @@ fn heavy_tails_and_one_wild_value_do_not_wreck_a_fit() {
     let (file, hidden) = with_gaps(&values);
     values[300] *= 1000.0;
     for learner in LEARNERS {
-        let [clean, wild] = [&file, &with_gaps(&values).0].map(|file| learner.answer(file, ""));
+        let options = if learner == Learner::Train { "--steps 100" } else { "" };
+        let [clean, wild] = [&file, &with_gaps(&values).0].map(|file| learner.answer(file, options));
         let mut moves: Vec<f64> = (0..150).map(|at| (wild.mean[at] - clean.mean[at]).abs() / clean.std[at]).collect();
         moves.sort_by(f64::total_cmp);
         let (coverage, widening) = (

@@ -15,6 +15,8 @@ pub(super) struct Point {
     pub estimate_change: f32,
     /// The regression part of each expert.
     pub trends: [f64; 2],
+    /// The variance of the first, where the channel has too few values to fix its cycles.
+    pub trend_variance: f32,
     /// Whether the point is only asked about, and so must tell the other points nothing.
     pub query: bool,
 }

@@ -15,7 +15,7 @@ use crate::process::match_groups;
 use crate::random::{Random, Stream};
 use crate::{Component, Draws, Posterior, Predictive, Process, Result};
 
-/// The network never trained on a channel with so few values, so there the experts answer alone.
+/// The network never trained on a constant channel, or one with fewer values, so there the experts answer alone.
 const LEAST_FOR_NETWORK: usize = 4;
 
 struct Conditioned {
@@ -55,7 +55,7 @@ impl Conditioned {
         let (channel, asked) = self.setting.channel(baseline, number, Some((targets, rows)))?;
         let guesses = baseline.experts[channel.class].guesses(&channel)?;
         let standardised = match correction {
-            Some(correction) if channel.observed() >= LEAST_FOR_NETWORK => {
+            Some(correction) if channel.observed() >= LEAST_FOR_NETWORK && self.setting.summaries[number].varies() => {
                 correction.predict(&correction.network.weights, &channel, &guesses, &asked)
             }
             Some(correction) => {

@@ -176,6 +176,7 @@ impl Setting {
                 estimate_spread,
                 estimate_change,
                 trends: [0.0; 2],
+                trend_variance: 0.0,
                 query: query.is_some(),
             });
             let covariates = if query.is_some() { targets } else { &data.inputs }.covariates.row(row);

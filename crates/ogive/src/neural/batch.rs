@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::ops::Matrix;
+use crate::statistics::mean;
 
 /// Positions, each in one task. Tasks ascend.
 #[derive(Clone, Debug)]
@@ -24,6 +25,14 @@ impl Points {
     /// The number of the last task, plus one.
     pub fn tasks(&self) -> u32 {
         self.task.last().map_or(0, |last| last + 1)
+    }
+
+    /// The points in each cell of a lattice of whole numbers. They are all of one task.
+    pub fn by_cell(&self) -> Vec<Vec<usize>> {
+        let cell = |point: usize| [0, self.dims - 1].map(|axis| self.at(point)[axis].round() as i64);
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.sort_by_cached_key(|&point| cell(point));
+        order.chunk_by(|&a, &b| cell(a) == cell(b)).map(<[usize]>::to_vec).collect()
     }
 
     pub fn of_task(&self, task: u32) -> Range<usize> {
@@ -60,6 +69,21 @@ impl Set {
     pub fn select(&self, points: impl IntoIterator<Item = usize>) -> Self {
         let mut out = Self::new(self.points.dims, self.values.cols);
         points.into_iter().for_each(|at| out.extend(self.points.task[at], self, [at]));
+        out
+    }
+
+    /// One task, with the points of each fuller cell averaged down to `most`.
+    pub fn merged(self, most: usize) -> Self {
+        let cells = self.points.by_cell();
+        if cells.iter().all(|cell| cell.len() <= most) {
+            return self;
+        }
+        let mut out = Self::new(self.points.dims, self.values.cols);
+        for run in cells.iter().flat_map(|cell| cell.chunks(cell.len().div_ceil(most))) {
+            let x = |axis| mean(run.iter().map(|&at| self.points.at(at)[axis]));
+            let value = |channel| mean(run.iter().map(|&at| f64::from(self.values[(at, channel)]))) as f32;
+            out.push(0, (0..self.points.dims).map(x), (0..self.values.cols).map(value));
+        }
         out
     }
 

@@ -16,6 +16,8 @@ mod sets;
 mod tiles;
 mod train;
 
+use std::num::NonZeroUsize;
+
 use ogive_data::{Inputs, Observations};
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +54,8 @@ pub struct NeuralProcess {
     covariates: Vec<Scale>,
     y: Vec<Scaling>,
     calibration: Calibration,
+    /// The most rows that one cell held in training, if it is a ConvCNP that learnt from data.
+    most_in_cell: Option<NonZeroUsize>,
     network: Network,
 }
 

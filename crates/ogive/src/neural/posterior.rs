@@ -31,7 +31,12 @@ impl Process for NeuralProcess {
         let function = |rows: &Vec<usize>| {
             let (scales, mut set) = (self.scales(context, rows), self.network.empty_batch().context);
             self.add_context(&mut set, 0, context, rows, &scales);
-            Function { context: set, scales }
+            // The network cannot read a context that is denser than any it has met.
+            let context = match self.most_in_cell {
+                Some(most) => set.merged(most.get()),
+                None => set,
+            };
+            Function { context, scales }
         };
         Ok(Box::new(Conditioned {
             process: self.clone(),

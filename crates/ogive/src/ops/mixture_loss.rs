@@ -21,18 +21,19 @@ impl MixtureHead {
         if self.components == 1 { 2 } else { 3 * self.components }
     }
 
-    /// The weight, mean and sigma of each component.
-    pub fn decode(self, raw: &[f32]) -> impl Iterator<Item = (f32, f32, f32)> {
-        let (k, logits) = (self.components, &raw[2 * self.components..]);
+    fn weights(self, raw: &[f32]) -> impl Iterator<Item = f32> + Clone {
+        let logits = &raw[2 * self.components..];
         let top = logits.iter().copied().fold(f32::MIN, f32::max);
         let total: f32 = logits.iter().map(|logit| exp(logit - top)).sum();
-        (0..k).map(move |c| {
-            let softplus = raw[k + c].max(0.0) + exp(-raw[k + c].abs()).ln_1p();
-            (
-                logits.get(c).map_or(1.0, |logit| exp(logit - top) / total),
-                raw[c],
-                self.floor + (1.0 - self.floor) * softplus,
-            )
+        (0..self.components).map(move |c| logits.get(c).map_or(1.0, |logit| exp(logit - top) / total))
+    }
+
+    /// The weight, mean and sigma of each component.
+    pub fn decode(self, raw: &[f32]) -> impl Iterator<Item = (f32, f32, f32)> {
+        self.weights(raw).enumerate().map(move |(c, weight)| {
+            let scale = raw[self.components + c];
+            let softplus = scale.max(0.0) + exp(-scale.abs()).ln_1p();
+            (weight, raw[c], self.floor + (1.0 - self.floor) * softplus)
         })
     }
 }
@@ -68,6 +69,28 @@ impl Tensor {
             to.add(0, slopes);
         })
     }
+
+    /// The mean squared error of the mixtures' means, over the entries of `y`. None is NaN.
+    pub fn mixture_squared_error(&self, head: MixtureHead, y: &[f32]) -> Self {
+        let (k, width, mut total) = (head.components, head.width(), 0.0);
+        let mut slopes = Matrix::zeros(self.rows, self.cols);
+        for ((raw, slope), y) in self.data.chunks(width).zip(slopes.data.chunks_mut(width)).zip(y) {
+            let weights = head.weights(raw);
+            let mean: f32 = weights.clone().zip(raw).map(|(weight, mean)| weight * mean).sum();
+            total += f64::from(mean - y).powi(2);
+            for (c, weight) in weights.enumerate() {
+                slope[c] = (mean - y) * weight;
+                if k > 1 {
+                    slope[2 * k + c] = slope[c] * (raw[c] - mean);
+                }
+            }
+        }
+        let count = y.len().max(1) as f32;
+        Self::record(Matrix::new(1, 1, vec![total as f32 / count]), &[self], move |gradient, to| {
+            slopes.scale(2.0 * gradient.data[0] / count);
+            to.add(0, slopes);
+        })
+    }
 }
 
 #[cfg(test)]
@@ -94,5 +117,13 @@ mod tests {
             assert!((Tensor::constant(raw.clone()).mixture_loss(head, &y, 0.5).data[0] / wanted - 0.5).abs() < 1e-5);
             assert_gradients(&[raw], |t| t[0].mixture_loss(head, &y, 0.5));
         }
+    }
+
+    #[test]
+    fn the_squared_error_is_that_of_the_mean() {
+        let head = MixtureHead { components: 2, floor: 0.1 };
+        let even = Tensor::constant(Matrix::new(1, 6, vec![1.0, 3.0, 0.0, 0.0, 0.7, 0.7]));
+        assert!((even.mixture_squared_error(head, &[5.0]).data[0] - 9.0).abs() < 1e-5);
+        assert_gradients(&[random(2, 12, 5)], |t| t[0].mixture_squared_error(head, &[0.3, 0.1, -1.2, 0.8]));
     }
 }

@@ -249,11 +249,14 @@ impl Search<'_> {
         // What is believed carries no noise, or a batch would pile up on one noisy optimum.
         let sure = [vec![0.0; sample.y.len()], vec![-0.99 * process.noise; open.len() / sample.dims]].concat();
         let posterior = if open.is_empty() { given } else { &Conditioned::new(process, believed, &sure)? };
+        // Once little is left to gain, only hopeless places still promise any. They are worse than all the others.
+        let hopeless = 0.5 * chances(&sample.x[..sample.dims * sample.y.len().min(30)]).into_iter().fold(0.0, f64::max);
         let pool = self.pool(1200);
         Ok(self.candidates.climb(pool, |settings| {
             let x = space.encode(settings);
             let score = |((mean, variance), chance): ((f64, f64), f64)| {
-                log_expected_improvement(best, mean, (variance - process.noise).max(1e-14).sqrt()) + 4.0 * chance.ln()
+                let gain = log_expected_improvement(best, mean, (variance - process.noise).max(1e-14).sqrt());
+                if chance < hopeless { -1e100 * (2.0 - chance) } else { gain + 4.0 * chance.ln() }
             };
             posterior.predict(&x).into_iter().zip(chances(&x)).map(score).collect()
         }))

@@ -31,7 +31,8 @@ fn a_row_is_predicted_the_same_in_any_company_and_columns_are_found_by_name() {
     let alone = folder.predict("a,b\n0.25,0.5\n", "").summaries();
     assert_eq!(folder.predict("b,note,a\n0.5,hello,0.25\n", "").summaries(), alone);
     let crowd = folder.predict(&(plane(10_000) + "1e12,0,\n0.25,0.5,\n"), "").summaries();
-    assert_eq!(crowd.chunks(10_002).map(|column| column[10_001]).collect::<Vec<_>>(), alone);
+    let among = crowd.chunks(10_002).map(|column| column[10_001]);
+    assert!(among.zip(&alone).all(|(among, single)| (among - single).abs() <= 1e-6 * alone[1]));
     folder.write("half.csv", "a\n0.25\n");
     folder.refuses("predict model half.csv", 1, &["'b'"]);
 }

@@ -44,9 +44,16 @@ impl Expert {
             samples
         };
         let spectrum = if shape.dims == 1 { Spectrum::of(some(seen(&values)), day) } else { Spectrum::default() };
-        let cycles: Vec<f64> = spectrum.lines.iter().copied().chain(spectrum.hump).take(2).collect();
+        let cycles: Vec<f64> = spectrum
+            .lines
+            .iter()
+            .copied()
+            .chain(spectrum.hump)
+            .take(2)
+            .map(|cycle| round_beside(cycle, cycle))
+            .collect();
         let trend = Trend::learn(channels, &mut values, spectrum.lines, shape.covariates)?;
-        let samples = seen(&values);
+        let samples = rounded(seen(&values));
         let start = starting_process(&samples, shape.dims, &cycles);
         let excerpts = excerpts(samples, if shape.dims == 1 { effort.values } else { effort.values / 10 });
         Ok(Self {
@@ -55,6 +62,18 @@ impl Expert {
             process: start.fit_within(&excerpts, &[], effort.evaluations)?,
         })
     }
+}
+
+/// To about a 4,000th of `size`. A search would magnify the last digits, which depend on the user's units.
+fn round_beside(value: f64, size: f64) -> f64 {
+    let unit = (size.log2().round() - 12.0).exp2();
+    (value / unit).round() * unit
+}
+
+fn rounded(mut samples: Vec<Sample>) -> Vec<Sample> {
+    let step = variances(&samples).1.sqrt();
+    samples.iter_mut().flat_map(|sample| &mut sample.y).for_each(|y| *y = round_beside(*y, step));
+    samples
 }
 
 /// A slow and a quick smooth term, a rough one, wandering cycles and noise. Each gets a share of the variation.

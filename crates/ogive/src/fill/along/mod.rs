@@ -10,6 +10,7 @@ mod trend;
 use serde::{Deserialize, Serialize};
 
 use super::channel::{Channel, Point};
+use super::profiles::ENOUGH;
 use crate::Result;
 use crate::gp::{GaussianProcess, Sample};
 use crate::statistics::mean;
@@ -98,6 +99,14 @@ impl Experts {
             let trend = expert.trend.of(channel, &values)?;
             channel.points.iter_mut().zip(trend).for_each(|(point, trend)| point.trends[at] = trend);
         }
+        if channel.values < ENOUGH && !self.lines().is_empty() {
+            let variances = self.own.trend.variances(channel, &channel.sample(|point| point.z).y)?;
+            channel
+                .points
+                .iter_mut()
+                .zip(variances)
+                .for_each(|(point, variance)| point.trend_variance = variance as f32);
+        }
         Ok(())
     }
 
@@ -120,7 +129,10 @@ impl Experts {
             .map(|(process, sample)| smooth(process, &sample, &channel.points.iter().map(excess).collect::<Vec<_>>()));
         let errors = errors.transpose()?;
         let guess = |(at, point): (usize, &Point)| {
-            let own = Normal { mean: point.trends[0] + own[at].mean, ..own[at] };
+            // A channel with no values has the scale of all the others together, and an unknown level within it.
+            let variance =
+                (own[at].spread.powi(2) + f64::from(point.trend_variance)).max(f64::from(channel.values == 0));
+            let own = Normal { mean: point.trends[0] + own[at].mean, spread: variance.sqrt() };
             let borrowed = match &errors {
                 Some(errors) => Normal {
                     mean: point.estimate + channel.usual_error * (point.trends[1] + errors[at].mean),
@@ -150,7 +162,7 @@ fn smooth(process: &GaussianProcess, sample: &Sample, extra_noise: &[f64]) -> Re
     let seen = || sample.y.iter().zip(&moments).filter(|(y, _)| !y.is_nan());
     let usual = mean(seen().map(|(_, &(_, variance))| variance));
     let keep = if sample.dims == 1 { 1.0 - 1.0 / MEMORY } else { 1.0 };
-    let mut sums = vec![(TRUST, TRUST); moments.len()];
+    let mut sums = vec![(1.0, 1.0); moments.len()];
     let mut sweep = |order: &mut dyn Iterator<Item = usize>| {
         let (mut squares, mut count) = (0.0, 0.0);
         for at in order {
@@ -166,7 +178,8 @@ fn smooth(process: &GaussianProcess, sample: &Sample, extra_noise: &[f64]) -> Re
     let scaled = |(&(mean, variance), (squares, count)): (&(f64, f64), (f64, f64))| {
         // Those errors are of single points, and say less about the middle of a long gap.
         let relevance = 0.5 + 0.5 * (usual / variance).sqrt().min(1.0);
-        Normal { mean, spread: (variance * (1.0 + relevance * (squares / count - 1.0))).sqrt() }
+        // Shrunk as a logarithm, or a calm stretch of a wild series could never come down to its own size.
+        Normal { mean, spread: (variance * (squares / count).powf(relevance * count / (count + TRUST))).sqrt() }
     };
     Ok(moments.iter().zip(sums).map(scaled).collect())
 }

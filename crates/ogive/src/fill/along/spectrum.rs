@@ -222,8 +222,7 @@ mod tests {
     }
 
     #[test]
-    fn finds_a_cycle_and_its_harmonic_under_a_random_walk_and_nothing_else() {
-        assert!(Spectrum::of(walk_plus(|_| 0.0), None).lines.is_empty());
+    fn finds_a_cycle_and_its_harmonic_under_a_random_walk() {
         let lines =
             Spectrum::of(walk_plus(|x| (TAU * x / 23.7).sin() + 0.2 * (2.0 * TAU * x / 23.7).cos()), None).lines;
         assert!((1.0 / lines[0] - 23.7).abs() < 0.02 && lines[1] == 2.0 * lines[0] && lines.len() <= 3, "{lines:?}");
@@ -234,6 +233,21 @@ mod tests {
         let spiky = Spectrum::of(walk_plus(|x| 2.0 * f64::from(x % 12.0 == 3.0) - f64::from(x % 12.0 == 4.0)), None);
         let plain = Spectrum::of(walk_plus(|x| (TAU * x / 12.0).sin()), None);
         assert!([spiky, plain].iter().all(|spectrum| (spectrum.fundamental.unwrap() * 12.0 - 1.0).abs() < 1e-3));
+    }
+
+    #[test]
+    fn noise_seldom_passes_for_a_cycle() {
+        let is_fooled = |seed: &usize| {
+            let (mut random, mut level) = (Random::new(4, Stream::Tasks, *seed), 0.0);
+            let x: Vec<f64> = (0..[100, 400, 2000][seed % 3]).map(f64::from).collect();
+            let walk = |_| {
+                level += 0.1 * random.normal();
+                level + 0.2 * random.normal()
+            };
+            !Spectrum::of(vec![Sample { dims: 1, y: x.iter().map(walk).collect(), x }], None).lines.is_empty()
+        };
+        // A false line is weak, and costs two coefficients. A missed one costs every long gap.
+        assert!((0..600).filter(is_fooled).count() < 60);
     }
 
     #[test]

@@ -106,13 +106,27 @@ impl Trend {
         Ok(self.evaluate(channel, &self.coefficients(channel, values)?))
     }
 
+    /// The variance of that trend at each point: t' P^-1 t, for its terms t and the coefficients' precision P.
+    pub fn variances(&self, channel: &Channel, values: &[f64]) -> Result<Vec<f64>> {
+        let ((precision, _), mut terms) = (self.regression(channel, values)?, Terms::new(self));
+        let variance = |point| {
+            let terms = terms.at(channel, point);
+            self.variance * dot(terms, &precision.solve(terms))
+        };
+        Ok((0..channel.points.len()).map(variance).collect())
+    }
+
     fn evaluate(&self, channel: &Channel, coefficients: &[f64]) -> Vec<f64> {
         let mut terms = Terms::new(self);
         (0..channel.points.len()).map(|point| dot(terms.at(channel, point), coefficients)).collect()
     }
 
-    /// The posterior mean of a Bayesian regression on the whitened rows.
     fn coefficients(&self, channel: &Channel, values: &[f64]) -> Result<Vec<f64>> {
+        self.regression(channel, values).map(|(precision, pull)| precision.solve(&pull))
+    }
+
+    /// A Bayesian regression on the whitened rows: its precision, in units of the noise's, and that times its mean.
+    fn regression(&self, channel: &Channel, values: &[f64]) -> Result<(Cholesky, Vec<f64>)> {
         let width = self.prior.len();
         let seen: Vec<usize> = (0..values.len()).filter(|&point| !values[point].is_nan()).collect();
         let (mut terms, mut moments) = (Terms::new(self), Mat::<f64>::zeros(width + 1, width + 1));
@@ -134,7 +148,7 @@ impl Trend {
             moments[(at, at)] += weight;
             pull[at] += weight * prior.centre;
         }
-        Ok(Cholesky::new(moments.submatrix(0, 0, width, width))?.solve(&pull))
+        Ok((Cholesky::new(moments.submatrix(0, 0, width, width))?, pull))
     }
 }
 

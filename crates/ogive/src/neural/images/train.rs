@@ -74,7 +74,7 @@ impl ImageProcess {
             y.extend(wanted.iter().flat_map(|&pixel| truth.at(pixel)));
             self.add_task(&mut batch, &masks::shown(&truth, cropped, random), whole(self.size), wanted);
         }
-        Lesson { batch, y }
+        Lesson { batch, y, is_seen_by_mean: cropped }
     }
 
     /// The picture's band for each of the model's colours. Grey is repeated.

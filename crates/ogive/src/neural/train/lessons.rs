@@ -19,6 +19,8 @@ pub(super) const TASKS_PER_PART: usize = 4;
 pub(in crate::neural) struct Lesson {
     pub batch: Batch,
     pub y: Vec<f32>,
+    /// Whether the mean matters for its own sake, as in a photograph. Likelihood alone would neglect its edges.
+    pub is_seen_by_mean: bool,
 }
 
 impl Lesson {
@@ -26,7 +28,13 @@ impl Lesson {
     fn loss(&self, network: &Network, weights: &Bound, share: f32) -> Tensor {
         let count = self.y.iter().filter(|y| !y.is_nan()).count().max(1);
         let raw = network.forward(weights, &self.batch);
-        raw.mixture_loss(network.architecture.head, &self.y, share / count as f32)
+        let loss = raw.mixture_loss(network.architecture.head, &self.y, share / count as f32);
+        if !self.is_seen_by_mean {
+            return loss;
+        }
+        // The log of the squared error is the PSNR. The constant keeps a flat crop from counting like a busy one.
+        let squared = raw.mixture_squared_error(network.architecture.head, &self.y);
+        loss.plus_multiple(4.0 * share, &squared.affine(1.0, 1e-3).ln())
     }
 }
 
@@ -125,12 +133,12 @@ impl NeuralProcess {
             let standardised = targets.y.iter().zip(scales.iter().cycle()).map(|(&y, scale)| scale.standardise(y));
             y.extend(standardised.map(|y| y.clamp(-30.0, 30.0) as f32));
         }
-        Lesson { batch, y }
+        Lesson { batch, y, is_seen_by_mean: false }
     }
 
     fn calibrate(&mut self, held_out: &[Lesson]) {
         let (mut parts, mut values, outputs) = (Vec::new(), Vec::new(), self.y.len());
-        for Lesson { batch, y } in held_out {
+        for Lesson { batch, y, .. } in held_out {
             let raw = self.network.forward(&self.network.weights.constants(), batch);
             for output in 0..outputs {
                 let known: Vec<usize> = (0..raw.rows).filter(|row| !y[row * outputs + output].is_nan()).collect();

@@ -41,6 +41,7 @@ impl NeuralProcess {
             covariates: Vec::new(),
             y: vec![scaling],
             calibration: Calibration::NONE,
+            most_in_cell: None,
             network: options.network(needs)?,
         };
         let scales = vec![scaling.of(std::iter::empty())];

@@ -1,11 +1,13 @@
 //! Training on a user's series or maps.
 
+use std::num::NonZeroUsize;
+
 use ndarray::ArrayView1;
 use ogive_data::Observations;
 
 use super::windows::Windows;
 use super::{FLOOR, Lesson, Needs, NeuralModel, TrainOptions};
-use crate::neural::{NeuralProcess, Scaling, lattice_for};
+use crate::neural::{NeuralProcess, Points, Scaling, lattice_for};
 use crate::ops::MixtureHead;
 use crate::predictive::Calibration;
 use crate::process::Widths;
@@ -54,13 +56,21 @@ impl NeuralProcess {
             Scaling::learn(&series.iter().map(|rows| rows.iter().map(|&row| y[row]).collect()).collect::<Vec<_>>())
         };
         let head = MixtureHead { components: 3, floor: FLOOR };
-        let process = Self {
+        let mut process = Self {
             x,
             covariates: data.inputs.covariates.columns().into_iter().map(scale).collect(),
             y: data.y.columns().into_iter().map(scaling).collect(),
             calibration: Calibration::NONE,
+            most_in_cell: None,
             network: options.network(Needs { widths, on_grid: false, halvings, head })?,
         };
+        if options.model == NeuralModel::ConvCnp {
+            let fullest = |rows: &Vec<usize>| {
+                let x = rows.iter().flat_map(|&row| process.position(&data.inputs, row)).collect();
+                Points { dims: widths.x, task: vec![0; rows.len()], x }.by_cell().iter().map(Vec::len).max()
+            };
+            process.most_in_cell = series.iter().filter_map(fullest).max().and_then(NonZeroUsize::new);
+        }
         Ok((process, series))
     }
 }

@@ -12,6 +12,8 @@ struct Piece {
     /// In cells.
     x: Vec<f64>,
     scales: Vec<Scale>,
+    /// Whether it is only the end of a series, which is never met without the rest.
+    is_tail: bool,
 }
 
 pub(super) struct Windows<'a> {
@@ -36,9 +38,10 @@ impl<'a> Windows<'a> {
             let scales = process.scales(data, &rows);
             let spared = if many { rows.len() * usize::from(at % 10 == 9) } else { rows.len() / 8 };
             let held_out = rows.split_off(rows.len() - spared);
-            for (part, rows) in parts.iter_mut().zip([rows, held_out]).filter(|(_, rows)| rows.len() > 1) {
+            let pieces = [(rows, false), (held_out, !many)];
+            for (part, (rows, is_tail)) in parts.iter_mut().zip(pieces).filter(|(_, (rows, _))| rows.len() > 1) {
                 let x = rows.iter().flat_map(|&row| process.position(&data.inputs, row)).collect();
-                part.push(Piece { rows, x, scales: scales.clone() });
+                part.push(Piece { rows, x, scales: scales.clone(), is_tail });
             }
         }
         parts.map(|pieces: Vec<Piece>| {
@@ -76,7 +79,7 @@ impl<'a> Windows<'a> {
             (0..points.len()).filter(|&at| data.y.row(at).iter().any(|y| !y.is_nan())).collect()
         };
         let (given, asked) = (used(&context), used(&targets));
-        let whole = points.len() == piece.rows.len();
+        let whole = points.len() == piece.rows.len() && !piece.is_tail;
         let scales = if whole { self.process.scales(&context, &given) } else { piece.scales.clone() };
         (Task { context: context.select(&given), targets: targets.select(&asked) }, scales)
     }
