@@ -42,8 +42,6 @@ DESIGN: dict[str, Source] = {
     "daily births": ("mosaicData", "Births78", "births", 7),
     "a beaver's temperature": ("MASS", "beav2", "temp", None),
     "wine sales": ("forecast", "wineind", "value", 12),
-}
-FRESH: dict[str, Source] = {
     "Lake Huron's level": ("datasets", "LakeHuron", "value", None),
     "New York wind": ("datasets", "airquality", "Wind", None),
     "lung deaths": ("datasets", "ldeaths", "value", 12),
@@ -58,6 +56,22 @@ FRESH: dict[str, Source] = {
     "great discoveries": ("datasets", "discoveries", "value", None),
     "geyser waits": ("MASS", "geyser", "waiting", None),
     "savings rate": ("ggplot2", "economics", "psavert", None),
+}
+FRESH: dict[str, Source] = {
+    "accidental deaths": ("datasets", "USAccDeaths", "value", 12),
+    "a firm's sales": ("datasets", "BJsales", "value", None),
+    "presidents' approval": ("datasets", "presidents", "value", None),
+    "New Haven temperature": ("datasets", "nhtemp", "value", None),
+    "steroid prescriptions": ("fpp2", "h02", "value", 12),
+    "debit card use": ("fpp2", "debitcards", "value", 12),
+    "cement made": ("fpp2", "qcement", "value", 4),
+    "marathon times": ("fpp2", "marathon", "value", None),
+    "growth in consumption": ("fpp2", "uschange", "Consumption", None),
+    "gas made": ("forecast", "gas", "value", 12),
+    "Rio Negro's height": ("boot", "manaus", "value", None),
+    "airport humidity": ("nycflights13", "weather", "humid", 24),
+    "woollen yarn spun": ("forecast", "woolyrnq", "value", 4),
+    "an exchange rate": ("Ecdat", "Garch", "dm", None),
 }
 Scores = tuple[float, float]
 

@@ -16,7 +16,7 @@ from common import digit_pairs, evaluate, flowers, interpolate, ogive, paint, ps
 PRETRAINED = {"rbf convcnp": "convcnp-rbf", "periodic convcnp": "convcnp-periodic", "mnist mixture": "convcnp-mnist"}
 # A task and a model, with its steps. A "mixture" is a ConvCNP with three Gaussians, and the others have one.
 STEPS = {
-    "rbf cnp": 6000,
+    "rbf cnp": 36000,
     "rbf attncnp": 10000,
     "flowers mixture": 3000,
     "zsmm convcnp": 5000,

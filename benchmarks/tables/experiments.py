@@ -130,7 +130,7 @@ class Experiments:
         publish("alpha", lines)
 
     def inducing(self) -> None:
-        self.toy("heteroscedastic", "sip-bnn", "--bunched", picture="inducing-points.png")
+        self.toy("heteroscedastic", "sip", "--bunched", "--alpha", 0, "--inducing", 8, picture="inducing-points.png")
 
     def ranks(self) -> None:
         groups = {"As published": [f"{model}:paper" for model in METHODS], "Defaults": METHODS}
@@ -204,7 +204,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--splits", type=int, default=1, help="of each UCI set, up to 20")
-    parser.add_argument("--paper-steps", type=int, default=2000)
+    parser.add_argument("--paper-steps", type=int, default=4000)
     parser.add_argument("--only", nargs="+", default=names, choices=names)
     args = parser.parse_args()
     experiments = Experiments(args)

@@ -3,7 +3,7 @@
     python benchmarks/tables/uci.py DATA RESULTS
 
 DATA/uci holds NAME.csv and NAME.test-rows.txt. NGBoost's scores are kept in the folder RESULTS. It is slow, so it
-runs on the first splits of the large sets, and the columns beside it use those splits alone.
+runs on the first splits only, and the columns beside it use those splits alone.
 """
 
 import argparse
@@ -12,7 +12,8 @@ from pathlib import Path
 import pandas as pd
 from common import UCI, heading, ngboost, ogive, row, test_rows
 
-NGBOOST_SPLITS = {"kin8nm": 3, "naval": 3, "power": 3, "protein": 1}
+NGBOOST_SPLITS = {"kin8nm": 2, "naval": 2, "power": 2, "protein": 1}
+USUAL_NGBOOST_SPLITS = 8
 
 
 def main(data: Path, results: Path, names: list[str]) -> None:
@@ -21,7 +22,9 @@ def main(data: Path, results: Path, names: list[str]) -> None:
     for name in names:
         table, splits = data / f"{name}.csv", data / f"{name}.test-rows.txt"
         (ours,) = ogive("compare", table, "--y", "y", "--models", "sip", "--test-rows", splits)["models"]
-        theirs = pd.DataFrame(ngboost(table, test_rows(data, name)[: NGBOOST_SPLITS.get(name)], results / "ngboost"))
+        theirs = pd.DataFrame(
+            ngboost(table, test_rows(data, name)[: NGBOOST_SPLITS.get(name, USUAL_NGBOOST_SPLITS)], results / "ngboost")
+        )
         beside = pd.DataFrame(ours["splits"][: len(theirs)])
         likelihood = "{mean:.3f} ± {standard_error:.3f}".format(**ours["log_likelihood"])
         means = [ours[score]["mean"] for score in ("rmse", "crps", "coverage_90")]

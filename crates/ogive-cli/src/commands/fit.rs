@@ -17,7 +17,7 @@ pub struct Fit {
     /// sip, sip-bnn, vip, fbnn, fbnn-gp, vi, avb, aadm or gp
     #[arg(long, value_name = "NAME", default_value_t)]
     model: TableModel,
-    /// Start SIP's inducing points in one bunch and leave q(u) untrained, to --plot how they spread
+    /// Start SIP's inducing points in one bunch and hold its prior still, to --plot how they spread
     #[arg(long, hide_short_help = true)]
     bunched: bool,
     /// Write the model here

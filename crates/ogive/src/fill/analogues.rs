@@ -30,10 +30,10 @@ pub(super) struct Analogy {
 }
 
 impl Analogues {
-    pub fn new(channel: &Channel) -> Self {
+    pub fn new(channel: &Channel, period: Option<f64>) -> Self {
         let seen = channel.points.iter().filter(|point| channel.dims == 1 && !point.z.is_nan());
         let (x, left) = seen.map(|point| (point.x[0], point.z - point.trends[0])).unzip();
-        Self { x, left, period: channel.period }
+        Self { x, left, period }
     }
 
     /// The observation within about half a cell, or NaN.

@@ -27,6 +27,8 @@ pub(super) struct Correction {
     frequencies: Vec<f64>,
     /// Whether the network reads estimates along the channel, and not only at its targets.
     reads_estimates: bool,
+    /// In cells, where it trained on windows. Those held too little of any longer cycle to show its analogues.
+    longest_period: Option<f64>,
     /// Whether it is `series`, as it came.
     pub is_pretrained: bool,
     pub network: Network,
@@ -36,11 +38,11 @@ impl Correction {
     /// The untrained network of `series`.
     pub fn for_any_series(seed: u64) -> Result<Self> {
         let network = Network::new(architecture(1, OWN_WIDTHS, 0, MOST_HALVINGS), seed)?;
-        Ok(Self { frequencies: Vec::new(), reads_estimates: false, is_pretrained: true, network })
+        Ok(Self { frequencies: Vec::new(), reads_estimates: false, longest_period: None, is_pretrained: true, network })
     }
 
     /// A network to train on a file. For series, it starts as the pretrained one. `span` is the longest, in cells.
-    pub fn new(baseline: &Baseline, span: f64, halvings: usize, seed: u64) -> Result<Self> {
+    pub fn new(baseline: &Baseline, span: f64, window: usize, halvings: usize, seed: u64) -> Result<Self> {
         let (frame, dims) = (&baseline.frame, baseline.frame.lattice.len());
         let calendar = frame.day.into_iter().flat_map(|day| CALENDAR.map(|days| 1.0 / (days * day)));
         let mut frequencies: Vec<f64> =
@@ -54,7 +56,8 @@ impl Correction {
         if dims == 1 {
             network.adopt(&Self::pretrained().network);
         }
-        Ok(Self { frequencies, reads_estimates, is_pretrained: false, network })
+        let longest_period = Some(window as f64 / 3.0).filter(|_| (window as f64) < 0.9 * span);
+        Ok(Self { frequencies, reads_estimates, longest_period, is_pretrained: false, network })
     }
 
     /// The numbers at each context point, and at each target.
@@ -89,7 +92,8 @@ impl Correction {
                 batch.context.push(task, place(at), values.map(squash));
             }
         }
-        let analogues = Analogues::new(channel);
+        let period = channel.period.filter(|&period| self.longest_period.is_none_or(|longest| period <= longest));
+        let analogues = Analogues::new(channel, period);
         for &at in asked {
             let (point, Guess { blend, own, borrowed, weight }) = (&channel.points[at], guesses[at]);
             let offset = |mean: f64| (mean - blend.mean) / blend.spread;
@@ -107,7 +111,7 @@ impl Correction {
                 evidence / 4.0,
                 0.5 * distance.ln_1p(),
                 f64::from(one_sided),
-                f64::from(channel.period.is_some()),
+                f64::from(period.is_some()),
                 0.5 * (channel.values.clamp(8, 1500) as f64 / 200.0).ln(),
                 offset(own.mean) / 2.0,
                 (own.spread / blend.spread).ln(),

@@ -84,13 +84,13 @@ pub(super) fn learn(
         2
     };
     let span = positions.iter().map(|x| x[x.len() - dims] - x[0]).fold(0.0, f64::max);
-    let mut correction = Correction::new(baseline, span, halvings, seed)?;
+    let window = (6 << halvings).max(192).min(channels.iter().map(|channel| channel.points.len()).max().unwrap_or(1));
+    let mut correction = Correction::new(baseline, span, window, halvings, seed)?;
 
     let ends = channels.iter().scan(0, |count, channel| {
         *count += channel.points.len();
         Some(*count)
     });
-    let window = (6 << halvings).max(192).min(channels.iter().map(|channel| channel.points.len()).max().unwrap_or(1));
     let (ends, channels) = (ends.collect(), channels.into_iter().zip(positions).collect());
     let practice = Practice { baseline, correction: &correction, channels, ends, outages, window, checks };
     let patience = if steps.is_some() { usize::MAX } else { 4 };

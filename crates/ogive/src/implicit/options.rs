@@ -82,7 +82,7 @@ pub struct FitOptions {
     pub batch_size: Option<usize>,
     /// SIP's divergence from its prior.
     pub divergence: Divergence,
-    /// Starts SIP's inducing points in one bunch and leaves q(u) untrained, to show how the points move.
+    /// Starts SIP's inducing points in one bunch and holds its prior still, to show how the points move.
     pub bunched: bool,
     /// The same seed gives the same model.
     pub seed: u64,

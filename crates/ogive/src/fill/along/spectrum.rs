@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-use super::trend::{Whitener, persistence};
+use super::trend::{Whitener, persistence, variances};
 use crate::gp::Sample;
 use crate::statistics::{mean, median};
 
@@ -30,6 +30,9 @@ pub(super) struct Spectrum {
 /// A day, a week and a year, in days.
 pub(in crate::fill) const CALENDAR: [f64; 3] = [1.0, 7.0, 365.25];
 
+/// Where x is a plain number it often counts quarters, days, months or hours. These are their cycles and harmonics.
+const COUNTED: [(f64, u32); 4] = [(4.0, 2), (7.0, 3), (12.0, 6), (24.0, 12)];
+
 impl Spectrum {
     /// `samples` are sorted and have no blanks. `day` is the cells in a day, if x is a time.
     pub fn of(mut samples: Vec<Sample>, day: Option<f64>) -> Self {
@@ -44,8 +47,9 @@ impl Spectrum {
         let calendar = day
             .into_iter()
             .flat_map(|day| CALENDAR.into_iter().zip([24, 84, 8]).map(move |(days, most)| (days * day, most)));
-        let mut families: Vec<(f64, u32)> =
-            calendar.filter(|(period, _)| span > 1.4 * period).map(|(period, most)| (1.0 / period, most)).collect();
+        let counted = COUNTED.into_iter().filter(|(period, _)| day.is_none() && span > 3.0 * period);
+        let known = calendar.filter(|(period, _)| span > 1.4 * period).chain(counted);
+        let mut families: Vec<(f64, u32)> = known.map(|(period, most)| (1.0 / period, most)).collect();
         let (mut found, mut free) = (Vec::<(f64, f64)>::new(), 0);
         let mut planner = FftPlanner::new();
         loop {
@@ -86,7 +90,7 @@ impl Spectrum {
                 return Self {
                     lines: found.into_iter().map(|line| line.0).collect(),
                     fundamental,
-                    hump: periodogram.hump(),
+                    hump: periodogram.hump(alternates(&samples)),
                 };
             };
             if named(frequency).is_none() {
@@ -98,6 +102,12 @@ impl Spectrum {
             found.push((frequency, removed * frequency));
         }
     }
+}
+
+/// Whether neighbours are anticorrelated, as when a long wait follows a short one.
+fn alternates(samples: &[Sample]) -> bool {
+    let (total, step) = variances(samples);
+    step > 2.3 * total
 }
 
 /// The base of the family whose lines are strongest. A slower one must add a tenth.
@@ -198,11 +208,14 @@ impl Periodogram {
         self.power.windows(3).enumerate().filter_map(peak).chain([0.5]).filter(|peak| peak * self.span > 1.4)
     }
 
-    fn hump(&self) -> Option<f64> {
+    /// Whitening a noisy walk leaves a false hump among the quickest cycles, so those count only if `quick`.
+    fn hump(&self, quick: bool) -> Option<f64> {
         let (entry, &top) = self.background.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
         let frequency = self.frequency(entry as f64);
-        (frequency * self.span > 4.0 && frequency < 0.3 && top > 2.0 * median(self.background.iter().copied()))
-            .then_some(frequency)
+        (frequency * self.span > 4.0
+            && (quick || frequency < 0.3)
+            && top > 2.0 * median(self.background.iter().copied()))
+        .then_some(frequency)
     }
 }
 
@@ -248,6 +261,19 @@ mod tests {
         };
         // A false line is weak, and costs two coefficients. A missed one costs every long gap.
         assert!((0..600).filter(is_fooled).count() < 60);
+    }
+
+    #[test]
+    fn counted_quarters_have_both_their_lines_and_alternation_has_its_hump() {
+        let lines = Spectrum::of(walk_plus(|x| [1.0, -0.2, 0.0, -0.8][x as usize % 4]), None).lines;
+        assert!(lines.contains(&0.25) && lines.contains(&0.5), "{lines:?}");
+        let (mut random, mut last) = (Random::new(3, Stream::Tasks, 0), 0.0);
+        let mut next = |_| {
+            last = random.normal() - 0.6 * last;
+            last
+        };
+        let sample = Sample { dims: 1, x: (0..400).map(f64::from).collect(), y: (0..400).map(&mut next).collect() };
+        assert!(Spectrum::of(vec![sample], None).hump.unwrap() > 0.4);
     }
 
     #[test]

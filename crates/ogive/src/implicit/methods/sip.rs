@@ -46,26 +46,28 @@ struct State {
 impl Sip {
     pub fn new(layout: &mut Layout, design: &Design, knots: &Knots, custom: Option<&Arc<dyn ImplicitPrior>>) -> Self {
         let (paper, size) = (design.is_paper(), design.inducing);
-        let (prior, draws, std): (Box<dyn Sampler>, _, _) = match custom {
-            Some(prior) => (Box::new(Custom::new(layout, prior.clone())), prior.draws().max(2), 0.2),
-            None if design.model == TableModel::SipBnn => {
-                (Box::new(BayesianNetwork::prior(layout, design, LEAKY)), 20, 0.05)
-            }
-            None => (Box::new(NeuralSampler::new(layout, design, knots)), 32, 0.2),
-        };
+        // A prior that learns can explain the data from anywhere, and would give bunched points no cause to move.
+        let (prior, draws, std): (Box<dyn Sampler>, _, _) =
+            layout.paced(f32::from(!design.bunched), |layout| match custom {
+                Some(prior) => (Box::new(Custom::new(layout, prior.clone())) as _, prior.draws().max(2), 0.2),
+                None if design.model == TableModel::SipBnn => {
+                    (Box::new(BayesianNetwork::prior(layout, design, LEAKY)) as _, 20, 0.05)
+                }
+                None => (Box::new(NeuralSampler::new(layout, design, knots)) as _, 32, 0.2),
+            });
         let counts = match paper {
             true => Counts { prior: [100, 500], posterior: [100, 500] },
             false => Counts { prior: [draws; 2], posterior: [16, 32] },
         };
         // The generator must part the modes before the noise has explained them away.
         let pace = if paper { 1.0 } else { 3.0 };
-        let (generator, log_spread) = layout.paced(if design.bunched { 0.0 } else { pace }, |layout| match paper {
+        let (generator, log_spread) = layout.paced(pace, |layout| match paper {
             true => (Generator::published(layout, size, std), None),
             false => {
                 (Generator::curve(layout, size), Some(layout.add("log_spread", (1, size), Kind::Free, (-1.0, 0.0))))
             }
         });
-        let inducing = layout.paced(if paper { 1.0 } else { 0.3 }, |layout| {
+        let inducing = layout.paced(if paper || design.bunched { 1.0 } else { 0.3 }, |layout| {
             layout.add("inducing", (size, design.inputs), Kind::Free, (0.0, 0.02))
         });
         let log_noise = prior.trunk_width().is_none().then(|| declare_noise(layout, design, -5.0));
@@ -128,12 +130,13 @@ impl Sip {
 }
 
 impl Method for Sip {
-    /// The inducing points start at training rows, or bunched at the row with the least first input.
+    /// The inducing points start at training rows, or bunched at the row with the median first input.
     fn start(&mut self, weights: &mut Weights, data: &Rows, random: &mut Random) -> Result<()> {
         self.prior.start(weights, data);
         let mut rows = random.permutation(data.x.rows);
         if self.design.bunched {
-            rows = rows.into_iter().min_by(|&a, &b| data.x[(a, 0)].total_cmp(&data.x[(b, 0)])).into_iter().collect();
+            rows.sort_by(|&a, &b| data.x[(a, 0)].total_cmp(&data.x[(b, 0)]));
+            rows = vec![rows[rows.len() / 2]];
         }
         let rows: Vec<usize> = rows.into_iter().cycle().take(self.design.inducing).collect();
         weights[self.inducing].edit().add_scaled(1.0, &data.x.rows_at(&rows));

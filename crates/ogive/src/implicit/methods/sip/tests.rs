@@ -121,3 +121,18 @@ fn gradients_reach_the_prior_the_generator_the_inducing_points_and_the_noise() {
         }
     }
 }
+
+#[test]
+fn bunched_inducing_points_spread_over_the_data() {
+    let x: Vec<f64> = (0..400).map(|at| f64::from(at) / 50.0 - 4.0).collect();
+    let mut random = Random::new(0, Stream::Tasks, 0);
+    let y: Vec<f64> = x.iter().map(|x| x.sin() + 0.1 * random.normal()).collect();
+    let options = FitOptions { bunched: true, alpha: Some(0.0), inducing: Some(8), ..FitOptions::default() };
+    let fitted = crate::Regressor::fit(&crate::Observations::series(&x, &y).into(), &options, &crate::Silent).unwrap();
+    let paths = fitted.inducing_paths().unwrap();
+    let [first, last] = [0, paths.nrows() - 1].map(|check| {
+        let points = paths.row(check);
+        points.fold(f64::MIN, |a, &b| a.max(b)) - points.fold(f64::MAX, |a, &b| a.min(b))
+    });
+    assert!(first < 0.3 && last > 3.0, "from {first} to {last}");
+}
