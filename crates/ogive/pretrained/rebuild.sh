@@ -18,7 +18,7 @@ case $name in
         pictures=$(mktemp -d)
         trap 'rm -r "$pictures"' EXIT
         python3 "$here/photo_pictures.py" "${2:?name the folder of wallpapers}" "$pictures"
-        train --images "$pictures" --steps 14000
+        train --images "$pictures" --steps 9000
         ;;
     *) echo "there is no model '$name'" >&2; exit 2 ;;
 esac

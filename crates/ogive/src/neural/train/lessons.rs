@@ -54,6 +54,10 @@ impl Course<'_> {
     pub fn teach(mut self, network: &mut Network, options: &TrainOptions, monitor: &dyn Monitor) -> Result<()> {
         let (batch_size, rule, peak_rate) = match options.reference {
             true => (32, Rule { orthogonalise: false, decay: 0.0 }, 1e-3),
+            // Sharp edges make gated layers explode once their weights have grown, so on a grid they are kept small.
+            false if network.architecture.backbone.is_on_grid() => {
+                (self.batch_size, Rule { orthogonalise: true, decay: 0.1 }, 2.5e-3)
+            }
             false => (self.batch_size, Rule { orthogonalise: true, decay: 0.02 }, 6e-3),
         };
         self.batch_size = options.batch_size.unwrap_or(batch_size);
