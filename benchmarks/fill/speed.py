@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
+OGIVE = os.environ.get("OGIVE", ROOT / "target/release/ogive")
 
 
 def measure(name: str, *call: object) -> None:
@@ -27,7 +28,7 @@ def measure(name: str, *call: object) -> None:
 
 
 def fill(name: str, data: Path, options: str) -> None:
-    measure(name, ROOT / "target/release/ogive", "fill", data, *options.split(), "-o", "filled.csv")
+    measure(name, OGIVE, "fill", data, *options.split(), "-o", "filled.csv")
 
 
 def made_up(series: int, length: int) -> Path:

@@ -35,7 +35,8 @@ def write_table(name: str, folder: Path) -> tuple[Path, int]:
     if not path.exists():
         table = public_table(package, name).drop(columns=dropped).dropna(subset=target)
         table = table[FLIGHT_COLUMNS] if name == "flights" else table
-        table.sample(min(len(table), MOST_ROWS), random_state=0).rename(columns={target: "y"}).to_csv(path, index=False)
+        table = table.rename(columns={"y": "y_input", target: "y"})
+        table.sample(min(len(table), MOST_ROWS), random_state=0).to_csv(path, index=False)
     return path, len(pd.read_csv(path))
 
 

@@ -14,8 +14,11 @@ struct Visit {
     gradient: Vec<f64>,
 }
 
+/// Gives a value and its gradient.
+type Function<'a> = &'a dyn Fn(&[f64]) -> (f64, Vec<f64>);
+
 struct Problem<'a> {
-    function: &'a dyn Fn(&[f64]) -> (f64, Vec<f64>),
+    function: Function<'a>,
     /// Every visit. The solver asks for values and gradients separately, and may fail after its best.
     visits: RefCell<Vec<Visit>>,
     budget: usize,

@@ -86,7 +86,7 @@ fn exercise(bytes: &[u8], table: &Table) -> ogive::Result<()> {
         let mask = Image::new([2, 2], 1, vec![0, 0, 0, u16::MAX], false)?;
         return jobs::inpaint(&model, &mask, &mask, &Silent).map(drop);
     }
-    let posterior = model.posterior(Some(table).filter(|_| !model.schema().x.is_empty()), &Silent)?;
+    let posterior = model.posterior((!model.schema().x.is_empty()).then_some(table), &Silent)?;
     let few = table.select(&[0, 7]);
     jobs::predict(model.schema(), &*posterior, few.clone(), &Default::default(), &Silent)?;
     posterior.sample(&model.schema().inputs(&few)?, Draws { count: 1, noiseless: false, seed: 0 }).map(drop)

@@ -141,7 +141,7 @@ impl Feature {
 fn cycles_shown(mut days: Vec<f64>) -> Vec<f64> {
     days.retain(|day| !day.is_nan());
     days.sort_unstable_by(f64::total_cmp);
-    let gaps = days.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0);
+    let gaps = days.array_windows().map(|[day, next]| next - day).filter(|&gap| gap > 0.0);
     let (least, span) = gaps.fold((f64::MAX, 0.0), |(least, span), gap| (gap.min(least), span + gap));
     CYCLES.into_iter().filter(|&cycle| least <= 0.5 * cycle && span >= 1.5 * cycle).collect()
 }

@@ -67,7 +67,7 @@ fn seam(longitudes: &[f64]) -> Option<f64> {
     let least = *longitudes.first()?;
     let around = distinct(longitudes.iter().map(|lon| (lon - least).rem_euclid(360.0)).collect());
     let outside = (around[around.len() - 1] - 360.0, 0.0);
-    let stretches = around.windows(2).map(|pair| (pair[0], pair[1]));
+    let stretches = around.array_windows().map(|&[west, east]| (west, east));
     let widest =
         stretches.fold(outside, |best, next| if next.1 - next.0 > best.1 - best.0 + 1e-3 { next } else { best });
     Some(least + 0.5 * (widest.0 + widest.1))

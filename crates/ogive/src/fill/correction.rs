@@ -56,7 +56,7 @@ impl Correction {
         if dims == 1 {
             network.adopt(&Self::pretrained().network);
         }
-        let longest_period = Some(window as f64 / 3.0).filter(|_| (window as f64) < 0.9 * span);
+        let longest_period = ((window as f64) < 0.9 * span).then_some(window as f64 / 3.0);
         Ok(Self { frequencies, reads_estimates, longest_period, is_pretrained: false, network })
     }
 

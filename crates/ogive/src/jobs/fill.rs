@@ -191,7 +191,7 @@ fn spare_long_gaps(data: &Observations, past_end: &[bool], longest: f64, wanted:
     let x = |row: usize| data.inputs.x[[row, 0]];
     for mut rows in data.inputs.sorted_rows() {
         rows.retain(|&row| past_end.get(row) != Some(&true));
-        let step = crate::statistics::median(rows.windows(2).map(|pair| x(pair[1]) - x(pair[0])));
+        let step = crate::statistics::median(rows.array_windows().map(|&[row, next]| x(next) - x(row)));
         for (output, y) in data.y.columns().into_iter().enumerate() {
             let mut start = 0;
             for run in rows.chunk_by(|&a, &b| y[a].is_nan() == y[b].is_nan()) {

@@ -12,7 +12,8 @@ pub(crate) fn lattice_for(inputs: &Inputs, series: &[Vec<usize>]) -> Vec<Scale> 
     let x = &inputs.x;
     let origin = |axis: usize| median(x.column(axis).iter().copied());
     if x.ncols() == 1 {
-        let spacings = series.iter().flat_map(|rows| rows.windows(2).map(|pair| x[[pair[1], 0]] - x[[pair[0], 0]]));
+        let spacings =
+            series.iter().flat_map(|rows| rows.array_windows().map(|&[row, next]| x[[next, 0]] - x[[row, 0]]));
         return vec![Scale { centre: origin(0), spread: usual(spacings.collect()) }];
     }
     let sampled: Vec<&Vec<usize>> = spread_out(series.len(), 16).map(|group| &series[group]).collect();
@@ -25,7 +26,7 @@ pub(crate) fn lattice_for(inputs: &Inputs, series: &[Vec<usize>]) -> Vec<Scale> 
     let ticks = [distinct(0), distinct(1)];
     let fullest = sampled.iter().map(|rows| rows.len()).max().unwrap_or(0);
     let widths = if ticks[0].len() * ticks[1].len() <= 4 * fullest {
-        ticks.map(|ticks| usual(ticks.windows(2).map(|pair| pair[1] - pair[0]).collect()))
+        ticks.map(|ticks| usual(ticks.array_windows().map(|[tick, next]| next - tick).collect()))
     } else {
         // Axes of like spread are taken to share a unit.
         let spreads = ticks.map(|ticks| Scale::of(ticks.iter().copied()).spread);

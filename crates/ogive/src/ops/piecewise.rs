@@ -35,7 +35,7 @@ impl Knots {
     }
 
     pub fn suit(&self, inputs: usize) -> bool {
-        let sound = |edges: &Vec<f32>| edges.len() != 1 && edges.windows(2).all(|pair| pair[1] - pair[0] > 1e-9);
+        let sound = |edges: &Vec<f32>| edges.len() != 1 && edges.array_windows().all(|[low, high]| high - low > 1e-9);
         (self.0.is_empty() || self.0.len() == inputs) && self.0.iter().all(sound)
     }
 

@@ -153,7 +153,7 @@ mod tests {
         let normal = Mixture { components: &parts(&[(1.0, 0.0, 1.0)]) };
         assert!((normal.crps(0.0) - 0.233_695).abs() < 1e-6);
         assert!((normal.quantile(0.95) - 1.644_853_626_951).abs() < 1e-10);
-        assert!((normal.log_prob(50.0) + 1250.918_938_533).abs() < 1e-8);
+        assert!((normal.log_prob(50.0) + 1_250.918_938_533).abs() < 1e-8);
         assert!((normal.above(10.0) / 7.619_853_024e-24 - 1.0).abs() < 1e-8);
     }
 

@@ -59,7 +59,7 @@ fn a_cold_start_spreads_along_every_axis() {
         for axis in 0..2 {
             let mut places: Vec<f64> = settings.iter().map(|setting| setting[axis]).chain([0.0, 0.5, 1.0]).collect();
             places.sort_by(f64::total_cmp);
-            assert!(places.windows(2).all(|pair| pair[1] - pair[0] < 0.22), "{places:?}");
+            assert!(places.array_windows().all(|[low, high]| high - low < 0.22), "{places:?}");
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::formats::grid::{Rows, SAMPLE_ROWS};
 use crate::limits::MOST_ROW_BYTES;
 use crate::{Error, ReadOptions, Texts};
 
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+const SEPARATORS: [u8; 4] = *b",;\t|";
 const SAMPLE_BYTES: u64 = 1 << 16;
 
 /// The records of a text file, numbered as a spreadsheet numbers them.

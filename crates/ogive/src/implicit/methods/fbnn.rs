@@ -101,7 +101,7 @@ impl Method for Fbnn {
 
         let mut log_noise = weights[self.log_noise].clone();
         if let (true, FixedPrior::Gaussian(process)) = (paper, prior) {
-            log_noise = log_noise.clamped(process.noise.max(0.05 * 0.05).min(0.24).ln() as f32, f32::MAX);
+            log_noise = log_noise.clamped(process.noise.clamp(0.05 * 0.05, 0.24).ln() as f32, f32::MAX);
         }
         let forecast = Forecast::of_functions(values.block(0..draws, 0..rows), &log_noise);
         // As published, the KL counts once for each batch, not once for the whole table.

@@ -22,7 +22,7 @@ impl Architecture {
     }
 
     pub fn weight_count(&self) -> usize {
-        self.widths.windows(2).map(|pair| pair[0] * pair[1]).sum()
+        self.widths.array_windows().map(|[inputs, outputs]| inputs * outputs).sum()
     }
 
     /// Declares a value for each weight. `start` gives their mean and spread from a layer's number of inputs.

@@ -175,7 +175,7 @@ impl Cells {
                 starts.push(first[0] as usize);
             }
         }
-        let runs = self.offsets.windows(2).map(|ends| ends[0]..ends[1]).collect();
+        let runs = self.offsets.array_windows().map(|&[start, end]| start..end).collect();
         Sweep {
             lines: 2 * across as usize + 1,
             taps: 2 * half as usize + 1,

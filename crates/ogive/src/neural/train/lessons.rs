@@ -38,10 +38,12 @@ impl Lesson {
     }
 }
 
+/// Draws so many tasks, for this part of a step.
+type Source<'a, T> = &'a (dyn Fn(usize, usize, &mut Random) -> Result<T> + Sync);
+
 /// What a network learns from. Options override its sizes.
 pub(in crate::neural) struct Course<'a> {
-    /// Makes a lesson of so many tasks, for this part of a step.
-    pub source: &'a (dyn Fn(usize, usize, &mut Random) -> Result<Lesson> + Sync),
+    pub source: Source<'a, Lesson>,
     pub held_out: &'a [Lesson],
     pub steps: usize,
     pub batch_size: usize,
@@ -104,7 +106,7 @@ impl NeuralProcess {
     /// Trains on tasks, each with the scales of its outputs, and calibrates on the held-out ones.
     pub(super) fn learn(
         mut self,
-        tasks: &(dyn Fn(usize, usize, &mut Random) -> Result<Vec<(Task, Vec<Scale>)>> + Sync),
+        tasks: Source<Vec<(Task, Vec<Scale>)>>,
         held_out: &[Lesson],
         steps: usize,
         options: &TrainOptions,
