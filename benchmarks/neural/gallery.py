@@ -214,7 +214,7 @@ def modes() -> plt.Figure:
     left.plot(col, row, "s", color=ORANGE)
     left.set(title="The least certain pixel", xticks=[], yticks=[])
     pixel, levels = values[:, row, col], np.linspace(0, 1, 100)
-    right.hist(pixel, 20, (0, 1), density=True, color=BLUE, label="600 draws from the mixture")
+    right.hist(pixel, 20, range=(0, 1), density=True, color=BLUE, label="600 draws from the mixture")
     gaussian = np.exp(-0.5 * ((levels - pixel.mean()) / pixel.std()) ** 2) / (pixel.std() * np.sqrt(2 * np.pi))
     right.plot(levels, gaussian, color=ORANGE, label="one Gaussian of the same mean and spread")
     right.set(xlabel="brightness", ylabel="density")

@@ -72,9 +72,11 @@ impl Set {
         out
     }
 
-    /// One task, with the points of each fuller cell averaged down to `most`.
+    /// One task, with the points of each fuller cell averaged down to `most`. Blank points do not count.
     pub fn merged(self, most: usize) -> Self {
-        let cells = self.points.by_cell();
+        let mut cells = self.points.by_cell();
+        cells.iter_mut().for_each(|cell| cell.retain(|&at| self.values.row(at).iter().any(|value| !value.is_nan())));
+        cells.retain(|cell| !cell.is_empty());
         if cells.iter().all(|cell| cell.len() <= most) {
             return self;
         }

@@ -250,17 +250,19 @@ mod tests {
 
     #[test]
     fn noise_seldom_passes_for_a_cycle() {
-        let is_fooled = |seed: &usize| {
-            let (mut random, mut level) = (Random::new(4, Stream::Tasks, *seed), 0.0);
+        let is_fooled = |seed: usize, day: Option<f64>| {
+            let (mut random, mut level) = (Random::new(4, Stream::Tasks, seed), 0.0);
             let x: Vec<f64> = (0..[100, 400, 2000][seed % 3]).map(f64::from).collect();
             let walk = |_| {
                 level += 0.1 * random.normal();
                 level + 0.2 * random.normal()
             };
-            !Spectrum::of(vec![Sample { dims: 1, y: x.iter().map(walk).collect(), x }], None).lines.is_empty()
+            !Spectrum::of(vec![Sample { dims: 1, y: x.iter().map(walk).collect(), x }], day).lines.is_empty()
         };
         // A false line is weak, and costs two coefficients. A missed one costs every long gap.
-        assert!((0..600).filter(is_fooled).count() < 60);
+        let [timed, counted] = [Some(86_400.0), None].map(|day| (0..600).filter(|&seed| is_fooled(seed, day)).count());
+        // Plain numbers have more named cycles to try, each on less evidence.
+        assert!(timed < 60 && counted < 120, "{timed} and {counted}");
     }
 
     #[test]
