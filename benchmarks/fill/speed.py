@@ -51,7 +51,9 @@ def main() -> None:
     print("| Job | Seconds | Peak MB |")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        measure("IterativeImputer", sys.executable, ROOT / "benchmarks/peers/fill_recipe.py", data, truth, "iterative")
+        # Its matrices are small, and threads slow it down.
+        peer = ["env", "OMP_NUM_THREADS=1", sys.executable, ROOT / "benchmarks/peers/fill_recipe.py"]
+        measure("IterativeImputer", *peer, data, truth, "iterative")
         network = "--x date --y tmax --group station"
         fill("time-gaps", data, f"{network} --save model.ogive")
         fill("time-gaps, saved model", data, "--model model.ogive")

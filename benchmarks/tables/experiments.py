@@ -130,7 +130,7 @@ class Experiments:
         publish("alpha", lines)
 
     def inducing(self) -> None:
-        self.toy("heteroscedastic", "sip", "--bunched", "--alpha", 0, "--inducing", 8, picture="inducing-points.png")
+        self.toy("heteroscedastic", "sip", "--bunched", picture="inducing-points.png")
 
     def ranks(self) -> None:
         groups = {"As published": [f"{model}:paper" for model in METHODS], "Defaults": METHODS}

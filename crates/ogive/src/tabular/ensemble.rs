@@ -27,6 +27,9 @@ const TAILS: usize = 4;
 pub(super) struct Ensemble {
     pub design: Design,
     spread: Spread,
+    /// The greatest variance that values within the target's range can have. At an odd row a member's noise can be far
+    /// beyond it, and a curved range would turn that into a wild mean.
+    most_noise: f32,
     knots: Vec<Knots>,
     #[serde(skip)]
     pub members: Arc<[Member]>,
@@ -62,11 +65,13 @@ impl Ensemble {
         // VIP's prediction is Gaussian by construction, and gains no tail.
         let spread =
             if held_out.is_empty() { Spread::NONE } else { Spread::fit(&held_out, design.model != TableModel::Vip) };
-        Ok(Self { design, spread, knots, members: members.into() })
+        let [low, high] = [f32::min, f32::max].map(|end| data.y.iter().copied().fold(data.y[0], end));
+        Ok(Self { design, spread, most_noise: ((high - low).powi(2) / 4.0).max(1.0), knots, members: members.into() })
     }
 
     fn forecasts(&self, x: &Tensor) -> Result<Vec<Forecast>> {
-        self.members.iter().map(|member| member.forecast(x)).collect()
+        let bounded = |forecast: Forecast| Forecast { noise: forecast.noise.clamped(0.0, self.most_noise), ..forecast };
+        self.members.iter().map(|member| member.forecast(x).map(bounded)).collect()
     }
 
     /// The same number of components for each point in turn.
@@ -130,10 +135,35 @@ impl Ensemble {
 
     pub fn restore(&mut self, inputs: usize, arrays: &Arrays) -> std::result::Result<(), Damage> {
         let knots_suit = !self.knots.is_empty() && self.knots.iter().all(|knots| knots.suit(inputs));
-        ensure(self.design.is_sound(inputs) && knots_suit, "design")?;
+        ensure(self.design.is_sound(inputs) && knots_suit && self.most_noise >= 1.0, "design")?;
         let member =
             |(index, knots)| Member::restore(&self.design.member(index), knots, &format!("member.{index}"), arrays);
         self.members = self.knots.iter().enumerate().map(member).collect::<std::result::Result<_, _>>()?;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ops::check::random;
+    use crate::{FitOptions, Silent};
+
+    #[test]
+    fn noise_stays_within_what_the_range_of_the_target_allows() {
+        // The noise grows with both inputs, and training never has both high at once.
+        let (x, signs) = (random(400, 1, 1), random(400, 1, 2));
+        let x = Matrix::from_fn(400, 2, |row, col| if row % 2 == col { x.data[row].clamp(-1.0, 1.0) } else { -1.0 });
+        let size = |row: usize| 2.0 * (3.0 * (x[(row, 0)] + x[(row, 1)])).exp();
+        let y: Vec<f32> = (0..400).map(|row| size(row).copysign(signs.data[row])).collect();
+        let design = Design::new(&FitOptions { steps: Some(200), ..FitOptions::default() }, 400, 2);
+        let ensemble = Ensemble::fit(design, &Rows { x, y, known_noise: vec![0.0; 400] }, None, None, &Silent).unwrap();
+        let odd = Tensor::constant(Matrix::from_fn(40, 2, |row, _| row as f32));
+        let greatest = |forecasts: Vec<Forecast>| {
+            forecasts.iter().flat_map(|forecast| &forecast.noise.data).fold(0.0, |most: f32, &noise| most.max(noise))
+        };
+        let unbounded = greatest(ensemble.members.iter().map(|member| member.forecast(&odd).unwrap()).collect());
+        let bounded = greatest(ensemble.forecasts(&odd).unwrap());
+        assert!(unbounded > 4.0 && bounded <= 4.0, "{unbounded} became {bounded}");
     }
 }
