@@ -2,7 +2,7 @@
 
     python sampling.py [--peer]
 
---peer also times the `neuralprocesses` package, which must be installed with a PyTorch that still has `torch.jit.trace`.
+--peer also times the `neuralprocesses` package, which needs a PyTorch that still has `torch.jit.trace`.
 """
 
 import argparse
