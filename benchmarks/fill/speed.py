@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from accuracy import OGIVE
 from scipy.signal import lfilter
 
 ROOT = Path(__file__).resolve().parents[2]
-OGIVE = os.environ.get("OGIVE", ROOT / "target/release/ogive")
 
 
 def measure(name: str, *call: object) -> None:

@@ -74,16 +74,15 @@ impl Set {
 
     /// One task, with the points of each fuller cell averaged down to `most`. Blank points do not count.
     pub fn merged(self, most: usize) -> Self {
-        let mut cells = self.points.by_cell();
-        cells.iter_mut().for_each(|cell| cell.retain(|&at| self.values.row(at).iter().any(|value| !value.is_nan())));
-        cells.retain(|cell| !cell.is_empty());
+        let known = self.select(self.observed(self.values.cols));
+        let cells = known.points.by_cell();
         if cells.iter().all(|cell| cell.len() <= most) {
             return self;
         }
         let mut out = Self::new(self.points.dims, self.values.cols);
         for run in cells.iter().flat_map(|cell| cell.chunks(cell.len().div_ceil(most))) {
-            let x = |axis| mean(run.iter().map(|&at| self.points.at(at)[axis]));
-            let value = |channel| mean(run.iter().map(|&at| f64::from(self.values[(at, channel)]))) as f32;
+            let x = |axis| mean(run.iter().map(|&at| known.points.at(at)[axis]));
+            let value = |channel| mean(run.iter().map(|&at| f64::from(known.values[(at, channel)]))) as f32;
             out.push(0, (0..self.points.dims).map(x), (0..self.values.cols).map(value));
         }
         out
