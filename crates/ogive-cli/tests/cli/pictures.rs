@@ -98,8 +98,11 @@ fn odd_sizes_and_sixteen_bits_are_kept_and_an_empty_mask_changes_nothing() {
 
         folder.mask(size, |row, col| row % 3 == 1 || col % 5 == 2);
         folder.run("inpaint in.png --mask mask.png -o out.png");
-        // The worst pixel is a masked corner, which has neighbours on one side only.
-        assert!(worst_error(&folder.picture("out.png"), &image) < 0.05);
+        // Only the last corner may be further off: it is masked, and has neighbours on one side only.
+        let (mut mended, corner) = (folder.picture("out.png"), size[0] * size[1] - 1);
+        assert!(worst_error(&mended, &image) < 0.05);
+        (0..bands).for_each(|band| mended.set(corner, band, image.value(corner, band)));
+        assert!(worst_error(&mended, &image) < 0.03);
 
         folder.run("upscale in.png --factor 3 -o out.png");
         let large = folder.picture("out.png");
