@@ -1,11 +1,8 @@
 """Fill a hidden seventh of the daily rain at 137 stations, with the inferred range and with `--range real`.
 
-python benchmarks/rain.py DATA_FOLDER [fill options]
+python -m benchmarks.rain DATA_FOLDER [fill options]
 """
 
-import json
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,13 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
-
-
-def ogive(*arguments: object) -> str:
-    return subprocess.run(
-        [OGIVE, "--quiet", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+from .running import facts, ogive
 
 
 def main(data: Path, options: list[str], work: Path) -> None:
@@ -33,7 +24,7 @@ def main(data: Path, options: list[str], work: Path) -> None:
         columns = ["--x", "date", "--y", "rain", "--group", "station"]
         ogive("fill", gaps, *columns, *stated, *options, "--save", model, "-o", out)
         least = pd.read_csv(out)[["rain", "rain_q05"]].min().min()
-        scores = json.loads(ogive("evaluate", model, answers, "--context", gaps, "--json"))
+        scores = facts("evaluate", model, answers, "--context", gaps)
         ogive("predict", model, answers, "--context", gaps, "--above", 0, "-o", out)
         chance = 1 - pd.read_csv(out).rain_p_above
         fifths = pd.DataFrame({"said": chance, "seen": dry}).groupby(pd.qcut(chance, 5), observed=True).mean()

@@ -1,25 +1,22 @@
 """Scores `ogive suggest` beside Optuna's samplers: the median regret after 50 trials, over ten seeds.
 
-python benchmarks/suggest.py [--design] [--only WORD] [--methods ogive,thompson,tpe,gp] [--time]
+python -m benchmarks.suggest [--design] [--only WORD] [--methods ogive,thompson,tpe,gp]
 """
 
 import argparse
 import csv
 import io
-import os
 import re
-import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import optuna
 
-OGIVE = os.environ.get("OGIVE", Path(__file__).parents[1] / "target/release/ogive")
+from .running import ogive
+
 TRIALS, SEEDS = 50, 10
 Setting = dict[str, Any]
 
@@ -144,8 +141,8 @@ def ask(problem: Problem, rows: list[Setting], *options: str) -> Setting:
         writer.writeheader()
         writer.writerows(rows)
         file.flush()
-        call = [str(OGIVE), "suggest", file.name, "--y", "loss", "--minimize", *options, "--space", *problem.space]
-        return next(csv.DictReader(io.StringIO(subprocess.check_output(call, text=True))))
+        call = ["suggest", file.name, "--y", "loss", "--minimize", *options, "--space", *problem.space]
+        return next(csv.DictReader(io.StringIO(ogive(*call).output)))
 
 
 def propose(problem: Problem, trial: optuna.Trial) -> Setting:
@@ -176,31 +173,13 @@ def best_loss(problem: Problem, method: str, seed: int) -> float:
     return min(row["loss"] for row in rows)
 
 
-def time_one_suggestion() -> None:
-    """After 200 random trials. Optuna is timed warm and in process, and ogive as a whole command."""
-    for name in ("Hartmann 3", "rotated ellipsoid 8"):
-        problem = FRESH[name]()
-        study = optuna.create_study(sampler=optuna.samplers.GPSampler(seed=0, n_startup_trials=200))
-        study.optimize(lambda trial, problem=problem: problem.loss(propose(problem, trial)), 201)
-        rows = [trial.params | {"loss": trial.value} for trial in study.trials[:200]]
-        start = time.perf_counter()
-        study.optimize(lambda trial, problem=problem: problem.loss(propose(problem, trial)), 5)
-        middle = time.perf_counter()
-        for _ in range(5):
-            ask(problem, rows)
-        print(f"{name}: Optuna's GP {(middle - start) / 5:.3f} s, ogive {(time.perf_counter() - middle) / 5:.3f} s")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--design", action="store_true", help="the problems that guided the design")
     parser.add_argument("--only", default="", help="a pattern that the names of the problems must match")
     parser.add_argument("--methods", default="ogive,thompson,tpe,gp")
-    parser.add_argument("--time", action="store_true")
     args = parser.parse_args()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    if args.time:
-        return time_one_suggestion()
     print(f"| Problem | {' | '.join(args.methods.split(','))} |")
     for name, make in (DESIGN if args.design else FRESH).items():
         if re.search(args.only, name):

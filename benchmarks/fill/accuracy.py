@@ -1,22 +1,18 @@
 """Scores `ogive fill` beside its rivals, and prints a Markdown table.
 
-python benchmarks/fill/accuracy.py DATA_FOLDER [--only WORD] [--no-rivals] [-- OGIVE_OPTIONS]
+python -m benchmarks.fill.accuracy DATA_FOLDER [--only WORD] [--no-rivals] [-- OGIVE_OPTIONS]
 """
 
 import argparse
-import os
 import re
-import resource
-import subprocess
 import tempfile
 from pathlib import Path
 
-import cases
 import numpy as np
 import pandas as pd
-import rivals
 
-OGIVE = os.environ.get("OGIVE", Path(__file__).parents[2] / "target/release/ogive")
+from ..running import OGIVE, run
+from . import cases, rivals
 
 
 def score(case: cases.Case, mean: pd.DataFrame, low: pd.DataFrame, high: pd.DataFrame) -> tuple[float, float, float]:
@@ -30,20 +26,14 @@ def score(case: cases.Case, mean: pd.DataFrame, low: pd.DataFrame, high: pd.Data
     return np.sqrt(np.mean((y - centre) ** 2)), np.mean(upper - lower + 20 * miss), np.mean(miss == 0)
 
 
-def run(case: cases.Case, options: list[str]) -> tuple[pd.DataFrame, str, float]:
+def fill(case: cases.Case, options: list[str]) -> tuple[pd.DataFrame, str, float]:
     """The filled table, the model that was chosen, and the processor seconds."""
     with tempfile.TemporaryDirectory() as folder:
         data, filled = Path(folder, "data.csv"), Path(folder, "filled.csv")
         case.data.to_csv(data, index=False)
         columns = ["--x", ",".join(case.x), "--y", ",".join(case.y), *(["--group", case.group] if case.group else [])]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        call = [str(OGIVE), "fill", str(data), *columns, *case.options, *options, "-o", str(filled)]
-        report = subprocess.run(call, capture_output=True, text=True).stderr
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        model = re.search(r"Model: (\w+)", report)
-        if not model:
-            raise SystemExit(report)
-        return pd.read_csv(filled), model[1], after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        done = run(OGIVE, "fill", data, *columns, *case.options, *options, "-o", filled)
+        return pd.read_csv(filled), re.findall(r"Model: (\w+)", done.report)[0], done.cpu_seconds
 
 
 def pooled(scores: list[tuple[float, float, float]]) -> tuple[float, float, float]:
@@ -52,7 +42,7 @@ def pooled(scores: list[tuple[float, float, float]]) -> tuple[float, float, floa
 
 
 def row(name: str, draws: list[cases.Case], with_rivals: bool, options: list[str]) -> str:
-    tables, models, seconds = zip(*(run(case, options) for case in draws), strict=True)
+    tables, models, seconds = zip(*(fill(case, options) for case in draws), strict=True)
 
     def ours(case: cases.Case, filled: pd.DataFrame) -> tuple[float, float, float]:
         low, high = (filled[[f"{y}_{end}" for y in case.y]].set_axis(case.y, axis=1) for end in ("q05", "q95"))

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from cases import Case
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+
+from .cases import Case
 
 Fill = tuple[pd.DataFrame, pd.DataFrame]
 

@@ -1,6 +1,6 @@
 """Draw every figure of docs/gallery.md and docs/images.md into docs/images.
 
-    python gallery.py DATA MODELS [FIGURE...]
+    python -m benchmarks.neural.gallery DATA MODELS [FIGURE...]
 
 MODELS is the folder of scores.py. A model that it lacks is trained first.
 """
@@ -13,9 +13,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import skimage.data
-from common import ROOT, damage, digit_pairs, enlarged, flowers, halved, interpolate, ogive, paint, psnr, read_idx
 from PIL import Image
-from scores import Models
+
+from ..running import ROOT, ogive
+from .pictures import damage, digit_pairs, enlarged, flowers, halved, interpolate, paint, psnr, read_idx
+from .scores import Models
 
 BLUE, ORANGE, HIDDEN = "#1f6fb2", "#d9730d", (40, 70, 160)
 NAMES = {"cnp": "CNP", "attncnp": "AttnCNP", "convcnp": "ConvCNP"}

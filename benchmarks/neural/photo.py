@@ -1,6 +1,6 @@
 """`upscale` against Lanczos and `inpaint` against the biharmonic method, on scikit-image's photographs.
 
-python photo.py [--model MODEL] [--folder PICTURES] [--large]
+python -m benchmarks.neural.photo [--model MODEL] [--folder PICTURES]
 """
 
 import argparse
@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import skimage.data
-from common import damage, enlarged, halved, interpolate, paint, psnr
 from PIL import Image
+
+from .pictures import damage, enlarged, halved, interpolate, paint, psnr
 
 PHOTOGRAPHS = (
     "astronaut.png brick.png camera.png chelsea.png coffee.png coins.png grass.png motorcycle_left.png rocket.jpg"
@@ -43,16 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="photo")
     parser.add_argument("--folder", type=Path, help="other photographs")
-    parser.add_argument("--large", action="store_true", help="only the memory and time for 12 megapixels")
     args = parser.parse_args()
-    if args.large:
-        picture = np.tile(skimage.data.coffee(), (8, 7, 1))[:3000, :4000]
-        for command, (_, done) in {
-            "inpaint": paint("inpaint", picture, "--model", args.model, mask=damage("scattered", (3000, 4000))),
-            "upscale": paint("upscale", halved(picture), "--factor", 2, "--model", args.model),
-        }.items():
-            print(f"{command}: {done.peak_megabytes:.0f} MB, {done.seconds:.1f} s, {done.cpu_seconds:.1f} CPU s")
-        return
     paths = (
         sorted(args.folder.iterdir())
         if args.folder

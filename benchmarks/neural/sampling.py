@@ -1,6 +1,6 @@
 """The coherence and the speed of `convcnp-rbf`'s samples, and its score far from the origin.
 
-    python sampling.py [--peer]
+    python -m benchmarks.neural.sampling [--peer]
 
 --peer also times the `neuralprocesses` package, which needs a PyTorch that still has `torch.jit.trace`.
 """
@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import evaluate, ogive
+
+from ..running import facts, ogive
 
 
 def kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -55,7 +56,9 @@ def main() -> None:
         given = tasks.groupby("task").sample(20, random_state=0)
         for shift in (0, 1000, 1000.37):
             context, targets = (frame.assign(x=frame.x + shift) for frame in (given, tasks.drop(given.index)))
-            scores = evaluate("convcnp-rbf", saved(targets, "x.csv"), "--context", saved(context, "context.csv"))
+            scores = facts(
+                "evaluate", "convcnp-rbf", saved(targets, "x.csv"), "--context", saved(context, "context.csv")
+            )
             print(f"x shifted by {shift}: log density {scores['log_likelihood']:.4f}")
 
         x, context = np.linspace(-2, 2, 40), given[given.task == 0][["x", "y"]][::4]

@@ -1,6 +1,6 @@
 """Train each neural process on each published task, and score it.
 
-    python scores.py DATA MODELS [--threads N] [--longer FACTOR] [--only REGEX]
+    python -m benchmarks.neural.scores DATA MODELS [--threads N] [--longer FACTOR] [--only REGEX]
 
 MODELS is a folder that keeps the trained models, so that a second run only scores them.
 """
@@ -11,7 +11,9 @@ import re
 from pathlib import Path
 
 import numpy as np
-from common import digit_pairs, evaluate, flowers, interpolate, ogive, paint, psnr, shifted_digits, write_idx
+
+from ..running import facts, ogive
+from .pictures import digit_pairs, flowers, interpolate, paint, psnr, shifted_digits, write_idx
 
 PRETRAINED = {"rbf convcnp": "convcnp-rbf", "periodic convcnp": "convcnp-periodic", "mnist mixture": "convcnp-mnist"}
 # A task and a model, with its steps. A "mixture" is a ConvCNP with three Gaussians, and the others have one.
@@ -81,9 +83,9 @@ class Models:
         task, model = name.split()[0], self.path(name)
         count = {"mnist": 1000, "zsmm": 300, "flowers": 367}.get(task, 400 if task in AUTOREGRESSIVE else 2000)
         call = [model, *self.source(task, False), "--tasks", count, *self.options]
-        scores = evaluate(*call)
+        scores = facts("evaluate", *call)
         if task in AUTOREGRESSIVE:
-            joint = evaluate(*call, "--joint")
+            joint = facts("evaluate", *call, "--joint")
             scores["joint"] = joint["log_likelihood"]
             if "oracle_unseen_log_likelihood" in joint:
                 scores["joint_kl"] = joint["oracle_unseen_log_likelihood"] - joint["log_likelihood"]

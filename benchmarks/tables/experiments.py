@@ -1,6 +1,6 @@
 """Repeats the experiments of SIP's authors, and rewrites the tables and pictures of docs/comparison.md.
 
-    python benchmarks/tables/experiments.py DATA RESULTS [--splits N] [--paper-steps N] [--only NAMES]
+    python -m benchmarks.tables.experiments DATA RESULTS [--splits N] [--paper-steps N] [--only NAMES]
 
 Each finished run is kept in the folder RESULTS, and is not repeated. Delete the folder to start afresh.
 """
@@ -13,22 +13,10 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from common import (
-    FLIGHT_COLUMNS,
-    METHODS,
-    OGIVE,
-    ROOT,
-    UCI,
-    heading,
-    kept,
-    ogive,
-    public_table,
-    row,
-    run,
-    test_rows,
-    write_test_rows,
-)
 from PIL import Image
+
+from ..running import OGIVE, ROOT, facts, heading, row, run
+from .common import FLIGHT_COLUMNS, METHODS, UCI, kept, public_table, test_rows, write_test_rows
 
 PAGE, IMAGES = ROOT / "docs/comparison.md", ROOT / "docs/images"
 SCORES = {"log_likelihood": "Log-likelihood", "rmse": "RMSE", "crps": "CRPS"}
@@ -96,7 +84,7 @@ class Experiments:
             run(OGIVE, "fit", train, "--x", "x", "--y", "y", "-o", file, "--quiet", *plot, "--model", *options)
             if picture:
                 shrink(IMAGES / picture)
-            return ogive("evaluate", file, test)
+            return facts("evaluate", file, test)
 
         return kept(self.folder / "toys" / ("_".join(map(str, [name, *options])).replace("--", "") + ".json"), compute)
 

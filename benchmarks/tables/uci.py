@@ -1,6 +1,6 @@
 """The default model beside NGBoost, on the standard splits of the nine UCI sets.
 
-    python benchmarks/tables/uci.py DATA RESULTS
+    python -m benchmarks.tables.uci DATA RESULTS
 
 DATA/uci holds NAME.csv and NAME.test-rows.txt. NGBoost's scores are kept in the folder RESULTS. It is slow, so it
 runs on the first splits only, and the columns beside it use those splits alone.
@@ -10,7 +10,9 @@ import argparse
 from pathlib import Path
 
 import pandas as pd
-from common import UCI, heading, ngboost, ogive, row, test_rows
+
+from ..running import facts, heading, row
+from .common import UCI, ngboost, test_rows
 
 NGBOOST_SPLITS = {"kin8nm": 2, "naval": 2, "power": 2, "protein": 1}
 USUAL_NGBOOST_SPLITS = 8
@@ -21,7 +23,7 @@ def main(data: Path, results: Path, names: list[str]) -> None:
     print(heading(["Set", "Splits", "Log-likelihood", "RMSE", "CRPS", "Coverage", *shared]))
     for name in names:
         table, splits = data / f"{name}.csv", data / f"{name}.test-rows.txt"
-        (ours,) = ogive("compare", table, "--y", "y", "--models", "sip", "--test-rows", splits)["models"]
+        (ours,) = facts("compare", table, "--y", "y", "--models", "sip", "--test-rows", splits)["models"]
         theirs = pd.DataFrame(
             ngboost(table, test_rows(data, name)[: NGBOOST_SPLITS.get(name, USUAL_NGBOOST_SPLITS)], results / "ngboost")
         )

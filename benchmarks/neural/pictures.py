@@ -1,45 +1,13 @@
-"""What the scripts in this folder share: running ogive, reading pictures, and the usual interpolators."""
+"""Reading, damaging and repairing pictures, and the usual interpolators."""
 
 import gzip
-import json
-import os
-import subprocess
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-ROOT = Path(__file__).resolve().parents[2]
-OGIVE = os.environ.get("OGIVE", ROOT / "target/release/ogive")
-
-
-@dataclass
-class Run:
-    output: str
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: float
-
-
-def run(*command: object) -> Run:
-    start = time.perf_counter()
-    with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"this failed: {' '.join(map(str, command))}")
-    return Run(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
-def ogive(*arguments: object) -> Run:
-    return run(OGIVE, *arguments, "--quiet")
-
-
-def evaluate(*arguments: object) -> dict:
-    return json.loads(ogive("evaluate", *arguments, "--json").output)
+from ..running import Run, ogive
 
 
 def read_idx(path: Path) -> np.ndarray:

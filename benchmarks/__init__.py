@@ -1,0 +1,1 @@
+"""Ogive beside its peers. docs/benchmarks.md has the commands and the results."""

@@ -1,0 +1,1 @@
+"""How well gaps are filled."""

@@ -1,0 +1,1 @@
+"""How well neural processes predict."""

@@ -1,0 +1,1 @@
+"""PyTorch twins and other peers. Each also runs as a script."""

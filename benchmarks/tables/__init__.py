@@ -1,0 +1,1 @@
+"""How well table models predict."""
