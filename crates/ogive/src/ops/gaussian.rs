@@ -5,6 +5,8 @@ use super::simd::{add_scaled, exp, vectorised};
 use super::{Matrix, Tensor};
 use crate::random::Random;
 
+const BLOCK: usize = 1024;
+
 /// The z with 2 P(Z <= z) - 1 = `level`, by Giles's approximation of the inverse error function.
 #[inline(always)]
 fn centred_quantile(level: f32) -> f32 {
@@ -64,12 +66,24 @@ impl Matrix {
         let (key, pairs) = (random.bits(), (rows * cols).div_ceil(2));
         let mut data = vec![0.0; 2 * pairs];
         let (first, second) = data.split_at_mut(pairs);
-        vectorised!(for (at, (first, second)) in first.iter_mut().zip(second).enumerate() {
-            let bits = scramble(scramble(at as u32 ^ key as u32).wrapping_add((key >> 32) as u32));
-            let radius = (-2.0 * ln((((bits >> 9) as i32) as f32 + 0.5) / (1 << 23) as f32)).sqrt();
-            let (sin, cos) = direction(scramble(bits));
-            (*first, *second) = (radius * sin, radius * cos);
-        });
+        // Three short loops keep the processor busier than one long chain of dependent steps would.
+        vectorised!(
+            for (block, (first, second)) in first.chunks_mut(BLOCK).zip(second.chunks_mut(BLOCK)).enumerate() {
+                for (at, (first, second)) in first.iter_mut().zip(second.iter_mut()).enumerate() {
+                    let bits =
+                        scramble(scramble((block * BLOCK + at) as u32 ^ key as u32).wrapping_add((key >> 32) as u32));
+                    *first = (((bits >> 9) as i32) as f32 + 0.5) / (1 << 23) as f32;
+                    *second = f32::from_bits(scramble(bits));
+                }
+                for radius in first.iter_mut() {
+                    *radius = (-2.0 * ln(*radius)).sqrt();
+                }
+                for (first, second) in first.iter_mut().zip(second) {
+                    let (sin, cos) = direction(second.to_bits());
+                    (*first, *second) = (*first * sin, *first * cos);
+                }
+            }
+        );
         data.truncate(rows * cols);
         Self::new(rows, cols, data)
     }

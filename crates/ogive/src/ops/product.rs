@@ -1,10 +1,12 @@
 //! The matrix product behind every dense layer and convolution.
 //!
-//! Layers here are 16 to 128 wide, so the right-hand matrix stays in cache and needs no packing.
+//! Layers here are 16 to 128 wide, so only a small panel of the right-hand matrix is packed at a time.
 //! Each output is summed in one fixed order, whatever rows stand beside it. That makes a
 //! prediction independent, bit for bit, of the other points asked.
 
-use pulp::{Simd, WithSimd};
+use std::mem::MaybeUninit;
+
+use pulp::{MemMask, Simd, WithSimd};
 
 use super::Matrix;
 
@@ -117,6 +119,7 @@ impl WithSimd for Product<'_> {
                     (2, false) if roomy => self.sweep::<S, 8, 2, false>(simd, panel),
                     (2, false) => self.sweep::<S, 6, 2, false>(simd, panel),
                     (2, true) => self.sweep::<S, 6, 2, true>(simd, panel),
+                    (_, false) => self.sweep::<S, 8, 1, false>(simd, panel),
                     _ => self.sweep::<S, 8, 1, true>(simd, panel),
                 }
             }
@@ -124,24 +127,71 @@ impl WithSimd for Product<'_> {
     }
 }
 
+/// The vectors of one row of a panel. With RAGGED, `mask` says how much of the last is used.
+///
+/// # Safety
+///
+/// That much must be readable at `from`.
+#[inline(always)]
+#[allow(clippy::needless_range_loop)]
+unsafe fn load<S: Simd, const VECTORS: usize, const RAGGED: bool>(
+    simd: S,
+    mask: MemMask<S::m32s>,
+    from: *const f32,
+) -> [S::f32s; VECTORS] {
+    let mut vectors = [simd.splat_f32s(0.0); VECTORS];
+    for v in 0..VECTORS {
+        // SAFETY: the caller's promise.
+        vectors[v] = unsafe {
+            match RAGGED && v == VECTORS - 1 {
+                true => simd.mask_load_ptr_f32s(mask, from.add(v * S::F32_LANES)),
+                false => from.cast::<S::f32s>().add(v).read_unaligned(),
+            }
+        };
+    }
+    vectors
+}
+
+impl Panel {
+    #[inline(always)]
+    fn mask<S: Simd, const VECTORS: usize>(self, simd: S) -> MemMask<S::m32s> {
+        simd.mask_between_m32s(0, (self.width - (VECTORS - 1) * S::F32_LANES) as u32)
+    }
+}
+
 impl Product<'_> {
     #[inline(always)]
     fn sweep<S: Simd, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>(&mut self, simd: S, panel: Panel) {
+        // Unpacked, the rows of a wide matrix would share a few sets of the cache, and masked loads are slow.
+        let mut packed = [MaybeUninit::<[S::f32s; VECTORS]>::uninit(); DEPTH];
+        let mut right = (self.b.as_ptr().wrapping_add(panel.first * self.cols + panel.col), self.cols);
+        if RAGGED || (self.a.rows > 8 * ROWS && self.cols.is_multiple_of(128)) {
+            let mask = panel.mask::<S, VECTORS>(simd);
+            for (term, to) in packed[..panel.end - panel.first].iter_mut().enumerate() {
+                // SAFETY: `multiply_into` checked the length of `b`, and the panel lies within it.
+                to.write(unsafe { load::<S, VECTORS, RAGGED>(simd, mask, right.0.add(term * right.1)) });
+            }
+            right = (packed.as_ptr().cast(), VECTORS * S::F32_LANES);
+        }
         let mut row = 0;
         while row + ROWS <= self.a.rows {
-            self.tile::<S, ROWS, VECTORS, RAGGED>(simd, row, panel);
+            self.tile::<S, ROWS, VECTORS, RAGGED>(simd, row, panel, right);
             row += ROWS;
         }
-        while row + 2 <= self.a.rows {
-            self.tile::<S, 2, VECTORS, RAGGED>(simd, row, panel);
+        if row + 4 <= self.a.rows {
+            self.tile::<S, 4, VECTORS, RAGGED>(simd, row, panel, right);
+            row += 4;
+        }
+        if row + 2 <= self.a.rows {
+            self.tile::<S, 2, VECTORS, RAGGED>(simd, row, panel, right);
             row += 2;
         }
         if row < self.a.rows {
-            self.tile::<S, 1, VECTORS, RAGGED>(simd, row, panel);
+            self.tile::<S, 1, VECTORS, RAGGED>(simd, row, panel, right);
         }
     }
 
-    /// Keeps ROWS x VECTORS sums in registers. With RAGGED, the last vector may be partly used.
+    /// Keeps ROWS x VECTORS sums in registers. The panel of `b` is given by its start and its stride.
     #[inline(always)]
     #[allow(clippy::needless_range_loop)]
     fn tile<S: Simd, const ROWS: usize, const VECTORS: usize, const RAGGED: bool>(
@@ -149,42 +199,29 @@ impl Product<'_> {
         simd: S,
         row: usize,
         panel: Panel,
+        (b, stride): (*const f32, usize),
     ) {
         let (lanes, cols, a) = (S::F32_LANES, self.cols, self.a);
-        let mask = simd.mask_between_m32s(0, (panel.width - (VECTORS - 1) * lanes) as u32);
-        let zero = simd.splat_f32s(0.0);
-        // SAFETY: `multiply_into` checked every length. The tile's rows lie in `0..a.rows` and its terms
-        // in `0..a.cols`, and the mask keeps each access within `panel.width` columns.
+        let (mask, zero) = (panel.mask::<S, VECTORS>(simd), simd.splat_f32s(0.0));
+        // SAFETY: `multiply_into` checked every length. The tile's rows lie in `0..a.rows` and its terms in
+        // `0..a.cols`, a ragged panel of `b` is padded, and the mask keeps other accesses within the panel.
         unsafe {
-            macro_rules! load {
-                ($from:expr, $v:expr) => {
-                    if RAGGED && $v == VECTORS - 1 {
-                        simd.mask_load_ptr_f32s(mask, $from.add($v * lanes))
-                    } else {
-                        $from.add($v * lanes).cast::<S::f32s>().read_unaligned()
-                    }
-                };
-            }
             let out = self.out.add(row * cols + panel.col);
             let mut sums = [[zero; VECTORS]; ROWS];
-            let initial = match self.start {
-                Start::Zero if panel.first == 0 => None,
-                Start::Bias(bias) if panel.first == 0 => Some((bias.as_ptr().add(panel.col), 0)),
-                _ => Some((out.cast_const(), cols)),
-            };
-            if let Some((from, stride)) = initial {
-                for r in 0..ROWS {
-                    for v in 0..VECTORS {
-                        sums[r][v] = load!(from.add(r * stride), v);
+            match self.start {
+                Start::Zero if panel.first == 0 => {}
+                Start::Bias(bias) if panel.first == 0 => {
+                    sums = [load::<S, VECTORS, RAGGED>(simd, mask, bias.as_ptr().add(panel.col)); ROWS];
+                }
+                _ => {
+                    for r in 0..ROWS {
+                        sums[r] = load::<S, VECTORS, RAGGED>(simd, mask, out.add(r * cols));
                     }
                 }
             }
             for term in panel.first..panel.end {
                 let left = a.data.as_ptr().add(row * a.row_stride + term * a.col_stride);
-                let mut right = [zero; VECTORS];
-                for v in 0..VECTORS {
-                    right[v] = load!(self.b.as_ptr().add(term * cols + panel.col), v);
-                }
+                let right = load::<S, VECTORS, false>(simd, mask, b.add((term - panel.first) * stride));
                 for r in 0..ROWS {
                     let factor = simd.splat_f32s(*left.add(r * a.row_stride));
                     for v in 0..VECTORS {

@@ -139,7 +139,11 @@ impl Predictive {
 
     /// Each point's quantile at a level between 0 and 1.
     pub fn quantile(&self, level: f64) -> Vec<f64> {
-        self.map(|_, marginal| marginal.quantile(level))
+        if self.per_point > 1 {
+            return self.map(|_, marginal| marginal.quantile(level));
+        }
+        let z = normal_quantile(level);
+        self.map(|point, _| self.warp.restore(self.components[point].mean + z * self.components[point].std))
     }
 
     /// The lower and upper ends of the central interval with this much probability.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CHUNK;
 use super::member::{Fold, Member, choose_knots, resampled};
-use super::reduction::{Family, reduced};
+use super::reduction::{Family, MOST_CLUSTERS, reduced};
 use super::spread::{HeldOut, Spread, Widening};
 use crate::implicit::{Design, Forecast, Rows};
 use crate::model_file::{Arrays, Damage, ensure};
@@ -20,7 +20,7 @@ use crate::{Component, Draws, ImplicitPrior, Monitor, Result, TableModel};
 const FOLDS: usize = 8;
 const MOST_HELD_OUT: usize = 1000;
 /// The components of a prediction.
-const CORES: usize = 12;
+const CORES: usize = MOST_CLUSTERS;
 const TAILS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -3,13 +3,16 @@
 //! Components go to equal-width bins of their means, and then to the cluster nearest in KL. Each
 //! cluster keeps its components' moments, so the mixture's mean and variance are exact.
 
+use pulp::{Simd, WithSimd};
+
 use crate::Component;
-use crate::ops::simd::vectorised;
+use crate::ops::simd::{arch, vectorised};
 use crate::ops::{Matrix, ln};
 
 /// Points handled together, one in each vector lane.
 const LANES: usize = 16;
 type Lanes = [f32; LANES];
+pub(super) const MOST_CLUSTERS: usize = 12;
 
 /// Equally likely Gaussians that share a variance at each point.
 pub(super) struct Family {
@@ -43,64 +46,110 @@ fn load(row: &[f32], first: usize) -> Lanes {
     }
 }
 
-/// Gives each component, a mean and a variance, to the nearest cluster, and takes the clusters' new moments.
-#[inline(always)]
-fn reassign(clusters: &mut [Cluster], components: &[(Lanes, Lanes)], owners: &mut [Lanes], costs: &mut [Lanes]) {
-    costs.fill([f32::MAX; LANES]);
-    owners.fill([0.0; LANES]);
-    for (index, cluster) in clusters.iter().enumerate() {
-        let (precision, size) = (lanes!(|i| 1.0 / cluster.variance[i]), lanes!(|i| ln(cluster.variance[i])));
-        for (((mean, variance), owner), least) in components.iter().zip(owners.iter_mut()).zip(costs.iter_mut()) {
-            let cost = lanes!(|i| ((mean[i] - cluster.mean[i]) * (mean[i] - cluster.mean[i]) + variance[i])
-                * precision[i]
-                + size[i]);
-            *owner = lanes!(|i| if cost[i] < least[i] { index as f32 } else { owner[i] });
-            *least = lanes!(|i| if cost[i] < least[i] { cost[i] } else { least[i] });
+/// Equally likely Gaussians, at one block of points.
+struct Block {
+    means: Vec<Lanes>,
+    variance: Lanes,
+}
+
+/// Gives each component to the nearest cluster, and takes the clusters' new moments.
+struct Reassign<'a> {
+    clusters: &'a mut [Cluster],
+    blocks: &'a [Block],
+}
+
+impl WithSimd for Reassign<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        macro_rules! vector {
+            ($lanes:expr, $at:expr) => {
+                S::as_simd_f32s(&$lanes).0[$at]
+            };
         }
-    }
-    for (index, cluster) in clusters.iter_mut().enumerate() {
-        let [mut count, mut sum, mut scatter, mut within] = [[0.0f32; LANES]; 4];
-        for ((mean, variance), owner) in components.iter().zip(owners.iter()) {
-            let ours = lanes!(|i| if owner[i] == index as f32 { 1.0 } else { 0.0 });
-            let offset = lanes!(|i| ours[i] * (mean[i] - cluster.mean[i]));
-            (count, sum) = (lanes!(|i| count[i] + ours[i]), lanes!(|i| sum[i] + offset[i]));
-            (scatter, within) =
-                (lanes!(|i| scatter[i] + offset[i] * offset[i]), lanes!(|i| within[i] + ours[i] * variance[i]));
+        let (zero, one, size) = (simd.splat_f32s(0.0), simd.splat_f32s(1.0), self.clusters.len());
+        // For each cluster: its count, and the sums of the offsets from its mean, their squares and the variances.
+        let mut totals = [[[0.0; LANES]; 4]; MOST_CLUSTERS];
+        let mut terms = [[[0.0; LANES]; 3]; MOST_CLUSTERS];
+        let mut owners = Vec::new();
+        for Block { means, variance } in self.blocks {
+            // Twice the KL is (offset^2 + variance) * precision - ln precision, and a constant.
+            for (terms, cluster) in terms.iter_mut().zip(&*self.clusters) {
+                let precision = lanes!(|i| 1.0 / cluster.variance[i]);
+                *terms = [cluster.mean, precision, lanes!(|i| variance[i] * precision[i] + ln(cluster.variance[i]))];
+            }
+            for at in 0..LANES / S::F32_LANES {
+                owners.clear();
+                for mean in means {
+                    let (mean, mut least, mut owner, mut index) =
+                        (vector!(*mean, at), simd.splat_f32s(f32::MAX), zero, zero);
+                    for [centre, precision, rest] in &terms[..size] {
+                        let offset = simd.sub_f32s(mean, vector!(*centre, at));
+                        let cost = simd.mul_add_e_f32s(
+                            simd.mul_f32s(offset, offset),
+                            vector!(*precision, at),
+                            vector!(*rest, at),
+                        );
+                        owner = simd.select_f32s(simd.less_than_f32s(cost, least), index, owner);
+                        (least, index) = (simd.min_f32s(cost, least), simd.add_f32s(index, one));
+                    }
+                    owners.push(owner);
+                }
+                for (index, (totals, [centre, ..])) in totals.iter_mut().zip(&terms[..size]).enumerate() {
+                    let (index, centre, [mut count, mut sum, mut scatter]) =
+                        (simd.splat_f32s(index as f32), vector!(*centre, at), [zero; 3]);
+                    for (mean, &owner) in means.iter().zip(&owners) {
+                        let ours = simd.equal_f32s(owner, index);
+                        let offset = simd.select_f32s(ours, simd.sub_f32s(vector!(*mean, at), centre), zero);
+                        (count, sum) =
+                            (simd.add_f32s(count, simd.select_f32s(ours, one, zero)), simd.add_f32s(sum, offset));
+                        scatter = simd.mul_add_e_f32s(offset, offset, scatter);
+                    }
+                    for (total, term) in
+                        totals.iter_mut().zip([count, sum, scatter, simd.mul_f32s(count, vector!(*variance, at))])
+                    {
+                        let total = &mut S::as_mut_simd_f32s(total).0[at];
+                        *total = simd.add_f32s(*total, term);
+                    }
+                }
+            }
         }
-        let shift = lanes!(|i| sum[i] / count[i].max(1.0));
-        let variance = lanes!(|i| (within[i] + (scatter[i] - sum[i] * shift[i]).max(0.0)) / count[i].max(1.0));
-        *cluster = Cluster {
-            count,
-            mean: lanes!(|i| cluster.mean[i] + shift[i]),
-            variance: lanes!(|i| if count[i] > 0.0 { variance[i] } else { cluster.variance[i] }),
-        };
+        for (cluster, [count, sum, scatter, within]) in self.clusters.iter_mut().zip(totals) {
+            let shift = lanes!(|i| sum[i] / count[i].max(1.0));
+            let variance = lanes!(|i| (within[i] + (scatter[i] - sum[i] * shift[i]).max(0.0)) / count[i].max(1.0));
+            *cluster = Cluster {
+                count,
+                mean: lanes!(|i| cluster.mean[i] + shift[i]),
+                variance: lanes!(|i| if count[i] > 0.0 { variance[i] } else { cluster.variance[i] }),
+            };
+        }
     }
 }
 
 /// `size` components for each point in turn, whose weights sum to `weight`. Some may have none.
 pub(super) fn reduced(families: &[Family], size: usize, weight: f32, rounds: usize) -> Vec<Component> {
     let (points, total) = (families[0].variance.len(), families.iter().map(|family| family.means.rows).sum::<usize>());
-    let (mut out, mut components) = (Vec::with_capacity(points * size), Vec::with_capacity(total));
-    let (mut owners, mut costs) = (vec![[0.0; LANES]; total], vec![[0.0; LANES]; total]);
+    let mut out = Vec::with_capacity(points * size);
+    let empty = |family: &Family| Block { means: vec![[0.0; LANES]; family.means.rows], variance: [0.0; LANES] };
+    let mut blocks: Vec<Block> = families.iter().map(empty).collect();
     let mut clusters = vec![Cluster { count: [0.0; LANES], mean: [0.0; LANES], variance: [0.0; LANES] }; size];
     vectorised!(for first in (0..points).step_by(LANES) {
-        components.clear();
         let (mut low, mut high) = ([f32::MAX; LANES], [f32::MIN; LANES]);
-        for family in families {
-            let variance = load(&family.variance, first);
-            for row in 0..family.means.rows {
-                let mean = load(family.means.row(row), first);
+        for (family, block) in families.iter().zip(&mut blocks) {
+            block.variance = load(&family.variance, first);
+            for (row, mean) in block.means.iter_mut().enumerate() {
+                *mean = load(family.means.row(row), first);
                 low = lanes!(|i| if mean[i] < low[i] { mean[i] } else { low[i] });
                 high = lanes!(|i| if mean[i] > high[i] { mean[i] } else { high[i] });
-                components.push((mean, variance));
             }
         }
         for (index, cluster) in clusters.iter_mut().enumerate() {
             cluster.mean = lanes!(|i| low[i] + (high[i] - low[i]) * (index as f32 + 0.5) / size as f32);
-            cluster.variance = components[0].1;
+            cluster.variance = blocks[0].variance;
         }
         for _ in 0..rounds {
-            reassign(&mut clusters, &components, &mut owners, &mut costs);
+            arch().dispatch(Reassign { clusters: &mut clusters, blocks: &blocks });
         }
         for lane in 0..LANES.min(points - first) {
             out.extend(clusters.iter().map(|cluster| Component {

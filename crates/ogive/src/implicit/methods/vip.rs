@@ -2,18 +2,22 @@
 //!
 //! f(x) = m(x) + w' P(x), with p(w) = N(0, I) and q(w) = N(centre, R' R). Its prediction is one Gaussian.
 
+use std::sync::OnceLock;
+
 use super::declare_noise;
 use crate::Result;
-use crate::implicit::priors::{BayesianNetwork, Functions, Sampler};
+use crate::implicit::priors::{BayesianNetwork, Functions};
 use crate::implicit::{Batch, Design, Forecast, Method, noise_variance};
 use crate::network::{Bound, Kind, Layout, Parameter};
-use crate::ops::{Activation, Matrix, Tensor};
+use crate::ops::{Activation, Matrix, Shared, Tensor};
 use crate::random::Random;
 
 pub struct Vip {
     design: Design,
     prior: BayesianNetwork,
     draws: usize,
+    /// Behind the weights of the draws. It is the same at every step.
+    noise: OnceLock<Shared>,
     centre: Parameter,
     /// R's entries above the diagonal, and the logs of those on it.
     root: Parameter,
@@ -31,6 +35,7 @@ impl Vip {
             design: *design,
             prior,
             draws,
+            noise: OnceLock::new(),
             centre,
             root,
             log_diagonal,
@@ -39,7 +44,8 @@ impl Vip {
     }
 
     fn functions(&self, weights: &Bound, x: &Tensor) -> Functions {
-        self.prior.draw(weights, std::slice::from_ref(x), self.draws, &mut self.design.fixed_draws(0))
+        let draw = |cols| Matrix::gaussian(self.draws, cols, &mut self.design.fixed_draws(0)).into();
+        Functions::of_draws(&self.prior.values_with(weights, x, |cols| self.noise.get_or_init(|| draw(cols)).clone()))
     }
 
     /// R, which is upper triangular.

@@ -4,7 +4,7 @@ use super::{Functions, Sampler};
 use crate::implicit::Design;
 use crate::implicit::parts::Start;
 use crate::network::{Bound, Kind, Layout, Parameter};
-use crate::ops::{Activation, Matrix, Tensor};
+use crate::ops::{Activation, Matrix, Shared, Tensor};
 use crate::random::Random;
 
 /// The shape of a network with one output, whose weights are handled as one long row.
@@ -98,9 +98,12 @@ impl BayesianNetwork {
 
     /// A row of values for each of `count` networks. A network has the same weights at every point.
     pub fn values(&self, weights: &Bound, x: &Tensor, count: usize, random: &mut Random) -> Tensor {
-        let mut draw = |mean: &Tensor, log_std: &Tensor| {
-            mean.perturbed(log_std, &Tensor::constant(Matrix::gaussian(count, mean.cols, random)))
-        };
+        self.values_with(weights, x, |cols| Matrix::gaussian(count, cols, random).into())
+    }
+
+    /// The same, where `noise` gives standard normal values: a row of the length asked for each network.
+    pub fn values_with(&self, weights: &Bound, x: &Tensor, mut noise: impl FnMut(usize) -> Shared) -> Tensor {
+        let mut draw = |mean: &Tensor, log_std: &Tensor| mean.perturbed(log_std, &Tensor::constant(noise(mean.cols)));
         let drawn = draw(&self.mean.row(weights), &self.log_std.row(weights));
         let biases = &weights[self.biases];
         let biases = self.bias_log_std.map_or(biases.clone(), |log_std| draw(biases, &weights[log_std]));
