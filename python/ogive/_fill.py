@@ -40,6 +40,7 @@ def fill(
     decimal: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     quiet: bool = False,
 ) -> Any:
     """Fill the blanks in series, sensor networks and maps, with an interval for each fill.
@@ -76,7 +77,7 @@ def fill(
         The ConvCNP's training steps.
     range
         The values that y can take, as for `Regressor`, or a dict of those by column.
-    missing, dates, decimal, seed, threads, quiet
+    missing, dates, decimal, seed, threads, device, quiet
         As on the command line.
 
     Returns
@@ -90,7 +91,7 @@ def fill(
         model,
         call | {"steps": steps, "range": range, "seed": seed},
         Reading(missing, dates, decimal),
-        Runner(threads, quiet),
+        Runner(threads, quiet, device),
     )
     if "xarray" in sys.modules and isinstance(data, sys.modules["xarray"].DataArray):
         from ._grids import fill_grid

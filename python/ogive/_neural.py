@@ -67,7 +67,9 @@ class NeuralProcess:
             a row for each point. A generator may also be passed as ``data``.
         images
             A folder of pictures, an IDX file, or pictures as `inpaint` takes them.
-        preset, steps, batch_size, components, size, checkpoint, range, missing, dates, decimal, seed, threads, quiet
+        preset, steps, batch_size, components, size, checkpoint, range, missing, dates, decimal
+            As on the command line.
+        seed, threads, device, quiet
             As on the command line.
         """
         from ._frames import Frame
@@ -152,7 +154,9 @@ class NeuralProcess:
         return process
 
 
-_OPTIONS = "preset steps batch_size components size checkpoint range missing dates decimal seed threads quiet".split()
+_OPTIONS = (
+    "preset steps batch_size components size checkpoint range missing dates decimal seed threads device quiet".split()
+)
 
 
 def _known(options: dict[str, Any]) -> dict[str, Any]:
@@ -177,7 +181,7 @@ def _call(model: str, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _runner(options: dict[str, Any]) -> Runner:
-    return Runner(options.get("threads"), options.get("quiet", False))
+    return Runner(options.get("threads"), options.get("quiet", False), options.get("device", "cpu"))
 
 
 def _reading(options: dict[str, Any]) -> Reading:

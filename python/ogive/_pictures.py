@@ -77,6 +77,7 @@ def inpaint(
     return_std: bool = False,
     seed: int = 0,
     threads: int | None = None,
+    device: str = "cpu",
     quiet: bool = False,
 ) -> Any:
     """Fill in the masked pixels of a picture. The others never change.
@@ -103,7 +104,7 @@ def inpaint(
     """
     if isinstance(mask, np.ndarray) and mask.dtype.kind in "iu" and np.isin(mask, (0, 1)).all():
         mask = mask == 1
-    picture, runner = Picture(image), Runner(threads, quiet)
+    picture, runner = Picture(image), Runner(threads, quiet, device)
     given = (runner, Model.of(model).core, picture.core, Picture(mask, "the mask").core)
     if samples is None:
         return _answer(picture, _core.inpaint(*given), return_std)
@@ -120,9 +121,12 @@ def upscale(
     model: Any = "photo",
     return_std: bool = False,
     threads: int | None = None,
+    device: str = "cpu",
     quiet: bool = False,
 ) -> Any:
     """Make a picture ``factor`` times as tall and as wide, from 2 to 8. The rest is as for `inpaint`."""
     picture = Picture(image)
-    restored = _core.upscale(Runner(threads, quiet), Model.of(model).core, picture.core, whole("factor", factor) or 0)
+    restored = _core.upscale(
+        Runner(threads, quiet, device), Model.of(model).core, picture.core, whole("factor", factor) or 0
+    )
     return _answer(picture, restored, return_std)

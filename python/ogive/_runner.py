@@ -23,12 +23,13 @@ def _screen() -> TextIO | None:
 
 
 class Runner:
-    """The thread count of a job, and the methods that the extension calls while it runs."""
+    """The threads and the device of a job, and the methods that the extension calls while it runs."""
 
-    def __init__(self, threads: int | None = None, quiet: bool = False) -> None:
+    def __init__(self, threads: int | None = None, quiet: bool = False, device: str = "cpu") -> None:
         if threads is not None and not 1 <= threads <= 1024:
             raise ValueError(f"threads must be from 1 to 1024, or None for every core, not {threads!r}")
         self.threads = threads or 0
+        self.device = device
         self._quiet = quiet
         self._stage = ""
         self._began = 0.0
@@ -36,7 +37,7 @@ class Runner:
 
     def fresh(self) -> Runner:
         """One with the same settings, for a job that may run beside others."""
-        return Runner(self.threads or None, self._quiet)
+        return Runner(self.threads or None, self._quiet, self.device)
 
     def show(self, stage: str, share: float) -> None:
         if stage != self._stage:

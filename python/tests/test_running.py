@@ -105,3 +105,8 @@ def test_the_stub_matches_the_extension():
     check = [sys.executable, "-m", "mypy.stubtest", "ogive._core", "--mypy-config-file", "pyproject.toml"]
     found = subprocess.run(check, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert found.returncode == 0, found.stdout
+
+
+def test_an_unknown_device_lists_the_known_ones():
+    with pytest.raises(ValueError, match="cpu, wgpu, cuda"):
+        ogive.NeuralProcess(device="tpu").train(prior="rbf", steps=1)

@@ -43,7 +43,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         panic::set_hook(Box::new(|_| {}));
     }
-    let work = || common.thread_pool().and_then(|pool| pool.install(|| command.run(&common, &terminal)));
+    let work = || common.engine().and_then(|engine| engine.run(|| command.run(&common, &terminal)));
     let outcome = panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
         let message = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
         let message = message.unwrap_or("no message");

@@ -2,16 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use ogive::data::{DateOrder, DecimalMark, ReadOptions, Roles, TableReader};
-use ogive::{Error, Model, Monitor, Posterior, Result, StatedRange, Table};
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Device {
-    Cpu,
-    Wgpu,
-    Cuda,
-}
+use ogive::{Device, Engine, Model, Monitor, Posterior, Result, StatedRange, Table};
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -41,8 +34,8 @@ pub struct Common {
     /// Threads to use [default: all]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Where to compute
-    #[arg(long, global = true, default_value = "cpu")]
+    /// What computes neural processes: cpu, or a GPU by wgpu or cuda if ogive was built with that feature
+    #[arg(long, global = true, value_name = "NAME", default_value = "cpu")]
     device: Device,
     /// Print no progress, notes or report
     #[arg(long, short, global = true)]
@@ -50,14 +43,8 @@ pub struct Common {
 }
 
 impl Common {
-    pub fn thread_pool(&self) -> Result<rayon::ThreadPool> {
-        if self.device != Device::Cpu {
-            return Err(Error::Unsuitable(
-                "this release has no GPU backend. Leave out --device, or use --device cpu".into(),
-            ));
-        }
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build();
-        pool.map_err(|cause| Error::Unsuitable(format!("cannot start the threads: {cause}. Try fewer --threads")))
+    pub fn engine(&self) -> Result<Engine> {
+        Engine::new(self.threads.map_or(0, usize::from), self.device)
     }
 
     pub fn read(&self, path: &Path) -> Result<Table> {

@@ -6,38 +6,38 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
 
-use ogive::Monitor;
-use pyo3::exceptions::PyRuntimeError;
+use ogive::{Device, Engine, Monitor};
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::messages::{in_python_terms, to_exception};
 
 const POLL: Duration = Duration::from_millis(100);
 
-/// Each pool with the process that made it and its size, where 0 is every core.
+/// The threads, where 0 is every core, and the device.
+type Settings = (usize, Device);
+
+/// Each engine with the process that made it.
 ///
-/// A forked child has none of its parent's threads, so it makes pools of its own. The lock is taken only
+/// A forked child has none of its parent's threads, so it makes engines of its own. The lock is taken only
 /// with the interpreter's, and so is never held across a fork.
-static POOLS: Mutex<Vec<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+static ENGINES: Mutex<Vec<(u32, Settings, Arc<Engine>)>> = Mutex::new(Vec::new());
 
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn new_pool(threads: usize) -> PyResult<ThreadPool> {
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|cause| PyRuntimeError::new_err(format!("cannot start the threads: {cause}")))
+fn new_engine((threads, device): Settings) -> PyResult<Arc<Engine>> {
+    Engine::new(threads, device).map(Arc::new).map_err(to_exception)
 }
 
-fn shared_pool(_: Python, threads: usize) -> PyResult<Arc<ThreadPool>> {
-    let (mut pools, process) = (locked(&POOLS), std::process::id());
-    if let Some((.., pool)) = pools.iter().find(|(owner, size, _)| (*owner, *size) == (process, threads)) {
-        return Ok(pool.clone());
+fn shared_engine(_: Python, settings: Settings) -> PyResult<Arc<Engine>> {
+    let (mut engines, process) = (locked(&ENGINES), std::process::id());
+    if let Some((.., engine)) = engines.iter().find(|(owner, theirs, _)| (*owner, *theirs) == (process, settings)) {
+        return Ok(engine.clone());
     }
-    let pool = Arc::new(new_pool(threads)?);
-    pools.push((process, threads, pool.clone()));
-    Ok(pool)
+    let engine = new_engine(settings)?;
+    engines.push((process, settings, engine.clone()));
+    Ok(engine)
 }
 
 /// What a job has reported, until the calling thread collects it.
@@ -89,7 +89,7 @@ impl Runner<'_> {
         &self,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        self.run_on(&*shared_pool(self.0.py(), self.threads()?)?, job)
+        self.run_on(&shared_engine(self.0.py(), self.settings()?)?, job)
     }
 
     /// The same, on threads that no other job shares.
@@ -97,21 +97,22 @@ impl Runner<'_> {
         &self,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        self.run_on(&new_pool(self.threads()?)?, job)
+        self.run_on(&new_engine(self.settings()?)?, job)
     }
 
-    fn threads(&self) -> PyResult<usize> {
-        self.0.getattr("threads")?.extract()
+    fn settings(&self) -> PyResult<Settings> {
+        let device: String = self.0.getattr("device")?.extract()?;
+        Ok((self.0.getattr("threads")?.extract()?, device.parse().map_err(to_exception)?))
     }
 
     fn run_on<T: Send + 'static>(
         &self,
-        pool: &ThreadPool,
+        engine: &Arc<Engine>,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let (relay, (sender, receiver)) = (Arc::new(Relay::default()), mpsc::channel());
-        let monitor = relay.clone();
-        pool.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| job(&*monitor))))));
+        let (monitor, own) = (relay.clone(), engine.clone());
+        engine.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| own.run(|| job(&*monitor)))))));
         let outcome = self.wait(&relay, Mutex::new(receiver));
         relay.stop.store(true, Relaxed);
         self.0.call_method0("clear")?;

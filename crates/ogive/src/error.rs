@@ -19,6 +19,9 @@ pub enum Error {
     /// The arithmetic broke down.
     #[error("{0}")]
     Numerical(String),
+    /// The threads or the GPU cannot do the job.
+    #[error("{0}")]
+    Device(String),
     /// A model file is damaged, foreign or from a later release.
     #[error("cannot use {path} as a model: {problem}")]
     ModelFile {

@@ -30,6 +30,7 @@
 
 #![warn(missing_docs)]
 
+mod engine;
 mod error;
 mod extent;
 mod fill;
@@ -55,6 +56,7 @@ mod statistics;
 mod tabular;
 mod training;
 
+pub use engine::{Device, Engine};
 pub use error::{Error, Result};
 pub use fill::{GapMethod, GapModel, GapOptions, Holdout, SeriesProcess};
 pub use implicit::{Divergence, FitOptions, ImplicitPrior, TableModel, TablePreset};

@@ -3,6 +3,7 @@
 mod harness;
 mod learners;
 
+mod devices;
 mod evidence;
 mod fill;
 mod model_files;

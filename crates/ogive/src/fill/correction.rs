@@ -163,5 +163,16 @@ impl Correction {
 
 fn architecture(dims: usize, (channels, features): (usize, usize), series: usize, halvings: usize) -> Architecture {
     let backbone = Backbone::Unet { halvings, depth: 1 };
-    Architecture { dims, channels, features, outputs: 1, series, width: WIDTH, backbone, head_layers: 3, head: HEAD }
+    Architecture {
+        dims,
+        channels,
+        features,
+        outputs: 1,
+        series,
+        width: WIDTH,
+        backbone,
+        head_layers: 3,
+        head: HEAD,
+        merged: false,
+    }
 }

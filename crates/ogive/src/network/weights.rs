@@ -1,7 +1,7 @@
 //! A network declares its weights in a layout. Their values come from a seed or from a file.
 
 use crate::model_file::{Arrays, Damage};
-use crate::ops::{Matrix, Shared, Tape, Tensor};
+use crate::ops::{Matrix, Shared, Tape, Tensor, gpu};
 use crate::random::Random;
 
 /// How the optimiser treats a weight.
@@ -120,6 +120,11 @@ impl std::ops::Index<Parameter> for Weights {
 pub struct Bound(Vec<Tensor>);
 
 impl Bound {
+    /// The same weights, for layers that run on the GPU of this thread's engine. None if it has none.
+    pub fn on_gpu(&self) -> Option<Self> {
+        let gpu = gpu::CURRENT.get()?;
+        Some(Self(self.0.iter().map(|weight| weight.sent_to(Some(gpu))).collect()))
+    }
     /// The same weights, held still.
     pub fn detached(&self) -> Self {
         Self(self.0.iter().map(Tensor::detached).collect())

@@ -62,9 +62,16 @@ pub(crate) struct Architecture {
     /// The head's linear layers, or its gated ones.
     pub head_layers: usize,
     pub head: MixtureHead,
+    /// Whether the head's mixture is given as the one Gaussian that has its mean and variance.
+    #[serde(default)]
+    pub merged: bool,
 }
 
 impl Architecture {
+    /// The Gaussians in each prediction.
+    pub(super) fn components(&self) -> usize {
+        if self.merged { 1 } else { self.head.components }
+    }
     /// Whether the head corrects an interpolation, rather than predicting from nothing.
     pub(super) fn is_anchored(&self) -> bool {
         matches!(self.backbone, Backbone::Grid { .. })
@@ -76,7 +83,7 @@ impl Architecture {
     }
 
     pub(super) fn is_sound(&self) -> bool {
-        let &Self { dims, channels, features, outputs, series, width, backbone, head_layers, head } = self;
+        let &Self { dims, channels, features, outputs, series, width, backbone, head_layers, head, .. } = self;
         let (halvings, depth) = backbone.unet().unwrap_or((0, 1));
         [dims, channels, outputs, width].iter().all(|size| (1..=1 << 16).contains(size))
             && [depth, head_layers, head.components].iter().all(|size| (1..=32).contains(size))

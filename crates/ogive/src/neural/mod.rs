@@ -76,7 +76,7 @@ impl NeuralProcess {
 
     /// The Gaussians in each prediction.
     pub fn components(&self) -> usize {
-        self.network.architecture.head.components
+        self.network.architecture.components()
     }
 
     /// Along each input, the distance beyond which an observation has no effect. Empty unless it is a ConvCNP.

@@ -138,6 +138,8 @@ impl Network {
 
     /// The head's raw outputs, with a row for each target.
     pub fn forward(&self, weights: &Bound, batch: &Batch) -> Tensor {
+        let on_gpu = weights.on_gpu();
+        let weights = on_gpu.as_ref().unwrap_or(weights);
         let encoded = match &self.encoder {
             Encoder::Conv(encoder) => return self.read(weights, encoder, &encoder.descend(weights, batch), batch),
             Encoder::Reference(encoder) => encoder.forward(weights, batch),
@@ -161,7 +163,7 @@ impl Network {
             h = h.plus_rows(&weights[series], of_target.collect());
         }
         h = self.head.gated.forward(weights, h);
-        self.head.mlp.forward(weights, &if self.head.relu_first { h.relu() } else { h })
+        self.head.mlp.forward(weights, &if self.head.relu_first { h.relu() } else { h }).fetched()
     }
 
     /// One output's distributions from the head's raw outputs, in the network's units.
@@ -177,7 +179,14 @@ impl Network {
                 std: std.into(),
             }));
         }
-        Predictive::new(components, head.components)
+        let mixtures = Predictive::new(components, head.components);
+        if !self.architecture.merged {
+            return mixtures;
+        }
+        // Each component's floor is a least sigma, and no part of the spread.
+        let floor = f64::from(head.floor);
+        let sigma = |std: f64| (std * std - floor * floor).max(floor * floor).sqrt();
+        Predictive::gaussians(mixtures.iter().map(|given| given.moments()).map(|(mean, std)| (mean, sigma(std))))
     }
 
     pub fn store(&self, arrays: &mut Arrays) {

@@ -95,6 +95,9 @@ impl Tensor {
     /// If `leaky`, there is one more key, with a score and a value of zero. With no keys the result is zero.
     pub fn attend(&self, keys: &Self, values: &Self, tasks: &[[Range<usize>; 2]], leaky: bool) -> Self {
         assert!(self.cols.is_multiple_of(HEAD) && self.cols == keys.cols && self.cols == values.cols);
+        if let Some(gpu) = self.gpu_holding().or(keys.gpu_holding()) {
+            return gpu.attend([self, keys, values], tasks, leaky);
+        }
         let mut patches = Vec::new();
         for [asking, given] in tasks.iter().filter(|[_, given]| !given.is_empty()) {
             for first in asking.clone().step_by(QUERIES_AT_ONCE) {

@@ -11,6 +11,9 @@ use super::{Matrix, Shared, Tensor};
 impl Tensor {
     /// `taps` lists the rows of self under the kernel, for each output in turn. Then as [`Tensor::dense`].
     pub fn convolve(&self, taps: Vec<u32>, weight: &Self, bias: Option<&Self>, relu: bool) -> Self {
+        if let Some(gpu) = weight.sent_to {
+            return gpu.product(self, Some(taps), (weight, bias), relu);
+        }
         let (x, w) = (self.value.clone(), weight.value.clone());
         let (per_row, zeros) = (w.rows / x.cols, vec![0.0; x.cols]);
         let (rows, batch) = (taps.len() / per_row, (1024 / w.rows * 24).clamp(48, 192));

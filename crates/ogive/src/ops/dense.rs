@@ -9,6 +9,9 @@ impl Tensor {
     /// self * weight + bias, then ReLU if asked.
     pub fn dense(&self, weight: &Self, bias: Option<&Self>, relu: bool) -> Self {
         assert_eq!(self.cols, weight.rows);
+        if let Some(gpu) = weight.sent_to {
+            return gpu.product(self, None, (weight, bias), relu);
+        }
         let out = Shared::new(product(bias.map(|bias| &bias.data[..]), self.view(), &weight.data, weight.cols, relu));
         let (x, w, activations) = (self.value.clone(), weight.value.clone(), relu.then(|| out.clone()));
         let inputs = [self, weight, bias.unwrap_or(self)];

@@ -33,6 +33,9 @@ impl Tensor {
         sweep: Sweep,
         reversed: impl FnOnce() -> Sweep + 'static,
     ) -> Self {
+        if let Some(gpu) = weight.sent_to {
+            return gpu.depthwise(&if relu { gpu.relu(self) } else { self.clone() }, (weight, bias), sweep, reversed);
+        }
         let (x, w, rows) = (self.value.clone(), weight.value.clone(), sweep.runs.last().map_or(0, |run| run.end));
         assert!(x.cols.is_multiple_of(16) && (w.rows, w.cols) == (sweep.lines * sweep.taps, x.cols));
         let start = bias.map_or_else(|| vec![0.0; rows * x.cols], |bias| bias.data.repeat(rows));
@@ -180,30 +183,33 @@ fn slide<S: Simd, const N: usize>(
 }
 
 #[cfg(test)]
-mod tests {
-    use super::super::check::{assert_close, assert_gradients, random};
-    use super::*;
-
+impl Sweep {
     /// Three lines of eleven taps, over two lines of nineteen cells with zeros around them.
-    fn sweep() -> Sweep {
+    pub(super) fn example() -> Self {
         let cell = |line: u32, c: u32| {
             if (1..3).contains(&line) && (5..24).contains(&c) { (line - 1) * 19 + c - 5 } else { ABSENT }
         };
         let padded = (0..4 * 29).map(|at| cell(at / 29, at % 29)).collect();
-        Sweep { lines: 3, taps: 11, padded, runs: vec![0..19, 19..38], starts: vec![0, 29, 58, 29, 58, 87] }
+        Self { lines: 3, taps: 11, padded, runs: vec![0..19, 19..38], starts: vec![0, 29, 58, 29, 58, 87] }
     }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::check::{assert_close, assert_gradients, random};
+    use super::*;
 
     #[test]
     fn matches_plain_loops() {
         let (x, w, b) = (random(38, 32, 1), random(33, 32, 2), random(1, 32, 3));
         let plain = |i: usize, c| {
-            let under = |k: usize| sweep().padded[(i / 19 + k / 11) * 29 + i % 19 + k % 11];
+            let under = |k: usize| Sweep::example().padded[(i / 19 + k / 11) * 29 + i % 19 + k % 11];
             let taps = (0..33).filter(|&k| under(k) != ABSENT);
             b[(0, c)] + taps.map(|k| w[(k, c)] * x[(under(k) as usize, c)].max(0.0)).sum::<f32>()
         };
         let wanted = Matrix::from_fn(38, 32, plain);
         let [x, w, b] = [x, w, b].map(Tensor::constant);
-        assert_close(&x.depthwise((&w, Some(&b)), true, sweep(), sweep), &wanted, 1e-5);
+        assert_close(&x.depthwise((&w, Some(&b)), true, Sweep::example(), Sweep::example), &wanted, 1e-5);
     }
 
     #[test]
@@ -211,7 +217,7 @@ mod tests {
         let mut inputs = [random(38, 16, 1), random(33, 16, 2), random(1, 16, 3)];
         // Keep the inputs away from ReLU's corner.
         inputs[0].data.iter_mut().for_each(|x| *x += 0.01 * x.signum());
-        assert_gradients(&inputs, |t| t[0].depthwise((&t[1], Some(&t[2])), true, sweep(), sweep));
-        assert_gradients(&inputs[..2], |t| t[0].depthwise((&t[1], None), false, sweep(), sweep));
+        assert_gradients(&inputs, |t| t[0].depthwise((&t[1], Some(&t[2])), true, Sweep::example(), Sweep::example));
+        assert_gradients(&inputs[..2], |t| t[0].depthwise((&t[1], None), false, Sweep::example(), Sweep::example));
     }
 }

@@ -5,6 +5,9 @@ use super::{Matrix, Shared, Tensor};
 
 impl Tensor {
     pub fn relu(&self) -> Self {
+        if let Some(gpu) = self.gpu_holding() {
+            return gpu.relu(self);
+        }
         let mut out = Matrix::clone(self);
         vectorised!(for value in &mut out.data {
             *value = if *value < 0.0 { 0.0 } else { *value };

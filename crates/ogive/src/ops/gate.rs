@@ -20,6 +20,9 @@ impl Tensor {
     /// 2 sigmoid(gate) * value, with half as many columns. Zero stays zero.
     pub fn gated(&self) -> Self {
         assert!(self.cols.is_multiple_of(32));
+        if let Some(gpu) = self.gpu_holding() {
+            return gpu.gated(self);
+        }
         let input = self.value.clone();
         let data = vectorised!({
             let mut data = Vec::with_capacity(input.data.len() / 32);

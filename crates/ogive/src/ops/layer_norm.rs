@@ -14,6 +14,9 @@ impl Tensor {
     /// z * gain + shift, where z = (x - mean) / sd. The channels must be a multiple of 16.
     pub fn layer_norm(&self, gain: &Self, shift: &Self) -> Self {
         assert!(self.cols.is_multiple_of(16));
+        if let Some(gpu) = self.gpu_holding() {
+            return gpu.layer_norm([self, gain, shift]);
+        }
         let (x, gains, share) = (self.value.clone(), gain.value.clone(), vec![1.0 / self.cols as f32; self.cols]);
         let (mut moments, mut centred) = (Vec::with_capacity(x.rows), vec![[0.0; 16]; x.cols / 16]);
         let data = vectorised!({

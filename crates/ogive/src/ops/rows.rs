@@ -39,6 +39,9 @@ pub struct Share {
 impl Tensor {
     /// The indexed rows.
     pub fn select(&self, rows: Vec<u32>) -> Self {
+        if let Some(gpu) = self.gpu_holding() {
+            return gpu.pick(self, rows, self.cols, None);
+        }
         let mut data = Vec::with_capacity(rows.len() * self.cols);
         append_pieces(&mut data, &self.data, &rows, &vec![0.0; self.cols]);
         Self::record(Matrix::new(rows.len(), self.cols, data), &[self], move |gradient, to| {
@@ -51,6 +54,9 @@ impl Tensor {
     /// Views `source` as rows of self's width, and adds the indexed one to each row of self, in place.
     pub fn plus_rows(mut self, source: &Self, index: Vec<u32>) -> Self {
         assert_eq!(index.len(), self.rows);
+        if let Some(gpu) = self.gpu_holding().or(source.gpu_holding()) {
+            return gpu.pick(source, index, self.cols, Some(&self));
+        }
         let (width, sum) = (self.cols, self.value.edit());
         vectorised!(for (row, &from) in index.iter().enumerate() {
             if from != ABSENT {
@@ -72,6 +78,9 @@ impl Tensor {
 
     /// `rows` weighted sums of self's rows.
     pub fn blend(&self, shares: Vec<Share>, rows: usize) -> Self {
+        if let Some(gpu) = self.gpu_holding() {
+            return gpu.blend(self, shares, rows);
+        }
         let mut out = Matrix::zeros(rows, self.cols);
         vectorised!(for share in &shares {
             add_scaled(out.row_mut(share.to as usize), share.weight, self.row(share.from as usize));

@@ -48,8 +48,9 @@ impl SetConvs {
         weights[self.context_lengths].onto_cells(&context.values, links, cells.len(), saturate)
     }
 
-    fn onto_targets(&self, weights: &Bound, h: &Tensor, cells: &Cells, targets: &Points) -> Tensor {
-        let read = h.onto_points(&weights[self.target_length], cells.links(targets, self.radius), targets.len());
+    fn onto_targets(&self, weights: &Bound, h: Tensor, cells: &Cells, targets: &Points) -> Tensor {
+        let read =
+            h.fetched().onto_points(&weights[self.target_length], cells.links(targets, self.radius), targets.len());
         self.merge.linear(weights, &read)
     }
 }
@@ -105,12 +106,12 @@ impl ConvEncoder {
     }
 
     /// What the UNet reads at these cells and, for a series, the sums that it describes.
-    fn input(&self, weights: &Bound, context: &Set, cells: Cells) -> (Field, Option<Field>) {
-        let mut sums = None;
+    fn input(&self, weights: &Bound, batch: &Batch, cells: Cells) -> (Field, Option<Field>) {
+        let (context, mut sums) = (&batch.context, None);
         let values = match &self.reader {
             Reader::Gaussian(pair) => pair.onto_cells(weights, context, &cells, true),
             Reader::Series(_) => sums.insert(series::moments(context, cells.clone())).values.described(),
-            &Reader::Pixels { colours } => pixels::described(context, colours, &cells),
+            &Reader::Pixels { colours } => pixels::described(context, &batch.series, colours, &cells),
         };
         (Field { cells, values }, sums)
     }
@@ -123,13 +124,13 @@ impl ConvEncoder {
             }
             _ => Cells::around(&batch.context.points, self.radii().0, None),
         };
-        let (input, sums) = self.input(weights, &batch.context, support);
+        let (input, sums) = self.input(weights, batch, support);
         self.unet.descend(weights, input).into_iter().chain(sums).collect()
     }
 
     /// Updates an encoding after the values at some of its context's points have changed.
     pub fn patch(&self, weights: &Bound, fields: &mut [Field], batch: &Batch, changed: &Points) {
-        let (input, sums) = self.input(weights, &batch.context, Cells::around(changed, self.radii().0, batch.frame));
+        let (input, sums) = self.input(weights, batch, Cells::around(changed, self.radii().0, batch.frame));
         self.unet.patch(weights, fields, input);
         if let (Some(sums), Some(kept)) = (sums, fields.last_mut()) {
             kept.overwrite(&sums);
@@ -145,7 +146,7 @@ impl ConvEncoder {
             _ => field,
         });
         match &self.reader {
-            Reader::Gaussian(pair) => pair.onto_targets(weights, &h, &wanted, targets),
+            Reader::Gaussian(pair) => pair.onto_targets(weights, h, &wanted, targets),
             Reader::Series(reader) => {
                 h.blend(wanted.splines(targets), targets.len()).onto(&reader.neighbours(weights, batch))
             }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{Cells, Field, OWN_CELL};
 use crate::neural::{Points, Set};
 use crate::ops::simd::vectorised;
-use crate::ops::{Matrix, Tensor};
+use crate::ops::{ABSENT, Matrix, Tensor};
 
 const SCALES: usize = 5;
 /// No cell reads a pixel farther than this along an axis.
@@ -29,18 +29,22 @@ pub fn width(colours: usize) -> usize {
 }
 
 /// `context` has the colours, and then a mark that is not NaN if the pixel averages a block.
-pub fn described(context: &Set, colours: usize, cells: &Cells) -> Tensor {
+///
+/// A task that has a series is adrift: its frame says nothing of what lies where.
+pub fn described(context: &Set, series: &[u32], colours: usize, cells: &Cells) -> Tensor {
     let mut data = Vec::with_capacity(cells.len() * width(colours));
     for (spans, around) in cells.tasks().zip(cells.hull(RADIUS as i64).tasks()) {
         let (task, first) = (spans[0].task, around[0]);
         let area = [first.line..first.line + around.len() as i64, first.start..first.end];
         let places = (first.end - first.start) as usize;
+        let inside = if series[task as usize] == ABSENT { 1.0 } else { -1.0 };
         let mut scales = vec![known(context, task, colours, &area).into_flattened()];
         (0..SCALES).for_each(|scale| scales.push(blurred(&scales[scale], places, 1 << scale)));
         vectorised!(for span in spans {
             let start = (span.line - first.line) as usize * places + (span.start - first.start) as usize;
             for at in start..start + (span.end - span.start) as usize {
                 describe(std::array::from_fn(|scale| scales[scale].as_chunks().0[at]), colours, &mut data);
+                data.push(inside);
             }
         });
     }
@@ -100,8 +104,7 @@ fn describe(sums: [Sums; SCALES + 1], colours: usize, out: &mut Vec<f32>) {
         let bands = [guess - e[0][c], e[0][c] - e[1][c], e[1][c] - e[3][c]].map(|band| CONTRAST * band);
         out.extend_from_slice(&[2.0 * guess - 1.0, known, bands[0], bands[1], bands[2]]);
     }
-    // The last marks the inside of the frame.
-    out.extend_from_slice(&[2.0 * sums[2][4].sqrt(), 2.0 * sums[4][4].sqrt(), sums[0][7], 1.0]);
+    out.extend_from_slice(&[2.0 * sums[2][4].sqrt(), 2.0 * sums[4][4].sqrt(), sums[0][7]]);
 }
 
 #[cfg(test)]
@@ -115,7 +118,7 @@ mod tests {
         context.push(0, [40.0, 42.0], [0.4, f32::NAN]);
         [40, 41, 42 + RADIUS, 43 + RADIUS].into_iter().for_each(|place| targets.push(0, [40.0, place as f64], []));
         let cells = Cells::around(&targets.points, OWN_CELL, Some([90, 90]));
-        let field = Field { values: described(&context, 1, &cells), cells };
+        let field = Field { values: described(&context, &[ABSENT], 1, &cells), cells };
         let found = interpolated(&field, 1, &targets.points);
         assert!((found[0] - 0.2).abs() < 1e-6 && (found[1] - 0.3).abs() < 1e-3, "{found:?}");
         assert!(found[2] < 0.5 && found[3] == 0.5, "{found:?}");

@@ -64,7 +64,7 @@ impl ReferenceEncoder {
             Reader::OffGrid(pair) => {
                 let wanted = Cells::around(targets, pair.radius, None);
                 let h = self.stack(weights, &wanted, |cells| pair.onto_cells(weights, context, cells, false));
-                pair.onto_targets(weights, &h, &wanted, targets)
+                pair.onto_targets(weights, h, &wanted, targets)
             }
             Reader::OnGrid { filter } => {
                 let wanted = Cells::around(targets, OWN_CELL, batch.frame);

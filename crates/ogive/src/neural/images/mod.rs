@@ -101,7 +101,7 @@ impl ImageProcess {
 
     /// The Gaussians in each prediction.
     pub fn components(&self) -> usize {
-        self.network.architecture.head.components
+        self.network.architecture.components()
     }
 
     /// The distance in pixels beyond which one has no effect on another. Only a ConvCNP has one.
@@ -126,6 +126,11 @@ impl ImageProcess {
         Ok(())
     }
 
+    /// Whether it can be told that the frame says nothing of what lies where. Its one series stands for that.
+    fn knows_adrift(&self) -> bool {
+        self.network.architecture.series == 1
+    }
+
     /// Adds a task: the canvas's known pixels within `area` as context, and `wanted` as targets.
     fn add_task(&self, batch: &mut Batch, canvas: &Canvas, area: Rectangle, wanted: impl IntoIterator<Item = usize>) {
         let Architecture { channels, backbone, .. } = self.network.architecture;
@@ -143,7 +148,9 @@ impl ImageProcess {
             batch.context.push(task, place(pixel), canvas.at(pixel).iter().copied().chain([mark]).take(channels));
         }
         wanted.into_iter().for_each(|pixel| batch.targets.push(task, place(pixel), []));
-        batch.series.push(crate::ops::ABSENT);
+        // What whole pictures of one size hold near their frame is no guide to a picture of another.
+        let adrift = self.knows_adrift() && canvas.size != self.size;
+        batch.series.push(if adrift { 0 } else { crate::ops::ABSENT });
         batch.frame = Some(canvas.size);
     }
 
@@ -166,7 +173,7 @@ impl Stored for ImageProcess {
     fn restore(&mut self, arrays: &Arrays) -> std::result::Result<(), Damage> {
         let Architecture { dims, channels, features, outputs, series, backbone, .. } = self.network.architecture;
         ensure(
-            (dims, features, series) == (2, 0, 0) && matches!(outputs, 1 | 3) && channels <= outputs + 1,
+            (dims, features) == (2, 0) && series <= 1 && matches!(outputs, 1 | 3) && channels <= outputs + 1,
             "network",
         )?;
         ensure(backbone.is_on_grid() || !backbone.has_lattice(), "network")?;

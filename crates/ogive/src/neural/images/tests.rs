@@ -52,3 +52,31 @@ fn the_cache_agrees_with_a_full_recomputation() {
     let (process, size, pixels) = (trained(NeuralModel::ConvCnp, false), [6, 150], [3, 4, 70, 154, 220, 899]);
     assert_cache_agrees(&process.network, &process.batch(&canvas(size, &pixels), &whole(size), &pixels));
 }
+
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+#[test]
+fn a_gpu_agrees_with_the_processor() {
+    let (size, pixels) = ([6, 19], [3, 4, 70, 113]);
+    for process in [false, true].map(|reference| trained(NeuralModel::ConvCnp, reference)) {
+        let batch = process.batch(&canvas(size, &pixels), &whole(size), &pixels);
+        crate::neural::tests::gpu::assert_gpu_agrees(&process.network, &batch);
+    }
+}
+
+#[test]
+fn one_gaussian_has_the_moments_of_the_mixture_that_was_trained() {
+    let options = TrainOptions { steps: Some(2), batch_size: Some(1), components: Some(1), ..Default::default() };
+    let single = ImageProcess::train(&[noise([8, 8])], &options, &Silent).unwrap();
+    let (mixed, canvas) = (trained(NeuralModel::ConvCnp, false), canvas([8, 8], &[9]));
+    assert_eq!((single.components(), mixed.components()), (1, 3));
+    let [[mean, std], [wanted, spread]] =
+        [single, mixed].map(|process| process.moments(&canvas, &[true; 64], &Silent).unwrap()[27]);
+    assert!((mean - wanted).abs() < 1e-6 && (std.hypot(0.01) - spread).abs() < 1e-6);
+}
+
+#[test]
+fn a_picture_of_another_size_is_adrift() {
+    let process = trained(NeuralModel::ConvCnp, false);
+    let series = |size| process.batch(&canvas(size, &[0]), &whole(size), &[0]).series;
+    assert_eq!([series([8, 8]), series([8, 9])], [[crate::ops::ABSENT], [0]]);
+}

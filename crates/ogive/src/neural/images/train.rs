@@ -5,7 +5,7 @@ use ogive_data::Image;
 use super::{Canvas, ImageProcess, masks, whole};
 use crate::neural::train::{Course, FLOOR, Lesson, Needs};
 use crate::neural::{NeuralModel, TrainOptions};
-use crate::ops::MixtureHead;
+use crate::ops::{MixtureHead, gpu};
 use crate::process::Widths;
 use crate::random::{Random, Stream};
 use crate::{Error, Monitor, Result};
@@ -15,6 +15,8 @@ const CROP: usize = 48;
 const HELD_OUT_TASKS: usize = 128;
 /// Without a lattice each target costs as much as the next, so a lesson asks only some.
 const SAMPLED_TARGETS: usize = 256;
+/// The share of lessons on whole pictures that are collages, which teach what holds in a frame of any size.
+const COLLAGE_SHARE: f64 = 0.2;
 
 impl ImageProcess {
     /// Learns from pictures. A tenth of them, and at most 128, are held out to stop on.
@@ -33,7 +35,8 @@ impl ImageProcess {
         let least = |axis: usize| images.iter().map(|image| image.size()[axis]).fold(CROP, usize::min);
         let colours = images.iter().map(Image::colours).fold(1, usize::max);
         let (widths, head) = (Widths { x: 2, covariates: 0, y: colours }, MixtureHead { components: 3, floor: FLOOR });
-        let mut network = options.network(Needs { widths, on_grid, halvings: 3, head })?;
+        let series = usize::from(on_grid && alike && !options.reference);
+        let mut network = options.network(Needs { widths, halvings: 3, head, pictures: true, series })?;
         let process = Self { size: if alike { first } else { [least(0), least(1)] }, network: network.clone() };
 
         let mut random = Random::new(options.seed, Stream::Holdout, 0);
@@ -48,7 +51,12 @@ impl ImageProcess {
         let source = |count, _, random: &mut Random| Ok(process.lesson(training, count, !alike, random));
         let pixels: usize = training.iter().map(|image| image.size()[0] * image.size()[1]).sum();
         let steps = (2 * pixels.isqrt()).clamp(1000, 20_000);
-        let tasks_per_part = if on_grid { 2 >> usize::from(options.reference) } else { 4 };
+        // A processor's cache wants small parts, and a GPU few launches.
+        let tasks_per_part = match on_grid {
+            _ if gpu::CURRENT.get().is_some() => 8,
+            true => 2 >> usize::from(options.reference),
+            false => 4,
+        };
         let batch_size = if on_grid { 8 } else { 16 };
         Course { source: &source, held_out: &held_out, steps, batch_size, tasks_per_part }.teach(
             &mut network,
@@ -60,21 +68,39 @@ impl ImageProcess {
 
     fn lesson(&self, images: &[&Image], count: usize, cropped: bool, random: &mut Random) -> Lesson {
         let (mut batch, mut y) = (self.network.empty_batch(), Vec::new());
-        for _ in 0..count {
-            let image = *random.pick(images);
-            let crop = [0, 1].map(|axis| {
-                let start = random.below(image.size()[axis] - self.size[axis] + 1);
-                start..start + self.size[axis]
-            });
-            let truth = Canvas::of(image, &self.bands(image), crop);
+        let collages = self.knows_adrift() && random.chance(COLLAGE_SHARE);
+        for _ in 0..if collages { count.div_ceil(2) } else { count } {
+            let truth = if collages { self.collage(images, random) } else { self.crop(images, random) };
             let mut wanted = Vec::from_iter(0..truth.pixels());
             if self.reach().is_none() {
                 wanted = random.permutation(truth.pixels()).into_iter().take(SAMPLED_TARGETS).collect();
             }
             y.extend(wanted.iter().flat_map(|&pixel| truth.at(pixel)));
-            self.add_task(&mut batch, &masks::shown(&truth, cropped, random), whole(self.size), wanted);
+            self.add_task(&mut batch, &masks::shown(&truth, cropped, random), whole(truth.size), wanted);
         }
         Lesson { batch, y, is_seen_by_mean: cropped }
+    }
+
+    fn crop(&self, images: &[&Image], random: &mut Random) -> Canvas {
+        let image = *random.pick(images);
+        let area = [0, 1].map(|axis| {
+            let start = random.below(image.size()[axis] - self.size[axis] + 1);
+            start..start + self.size[axis]
+        });
+        Canvas::of(image, &self.bands(image), area)
+    }
+
+    /// A window of about twice a picture's area, anywhere on a wall that is tiled with them.
+    fn collage(&self, images: &[&Image], random: &mut Random) -> Canvas {
+        let tiles: Vec<Canvas> = (0..9).map(|_| self.crop(images, random)).collect();
+        let ([height, width], [top, left]) = (self.size, self.size.map(|side| random.below(side)));
+        let mut canvas = Canvas::blank(self.size.map(|side| (3 * side).div_ceil(2)), self.colours());
+        for pixel in 0..canvas.pixels() {
+            let (row, col) = (top + pixel / canvas.size[1], left + pixel % canvas.size[1]);
+            let tile = &tiles[3 * (row / height) + col / width];
+            canvas.at_mut(pixel).copy_from_slice(tile.at(row % height * width + col % width));
+        }
+        canvas
     }
 
     /// The picture's band for each of the model's colours. Grey is repeated.

@@ -81,7 +81,9 @@ impl SetEncoder {
     fn embed(&self, weights: &Bound, points: &Points) -> Tensor {
         let x = points.x.iter().map(|x| x.clamp(-FARTHEST, FARTHEST) as f32).collect();
         let x = Tensor::constant(Matrix::new(points.len(), points.dims, x));
-        let waves = self.frequencies.map(|frequencies| x.dense(&weights[frequencies], None, false).waves().beside(&x));
+        let waves = self
+            .frequencies
+            .map(|frequencies| x.dense(&weights[frequencies].sent_to(None), None, false).waves().beside(&x));
         self.embed_x.forward(weights, &waves.unwrap_or(x))
     }
 

@@ -1,5 +1,7 @@
 //! Properties that hold for any weights.
 
+#[cfg(any(feature = "cuda", feature = "wgpu"))]
+pub(super) mod gpu;
 pub(super) mod sampling;
 mod training;
 

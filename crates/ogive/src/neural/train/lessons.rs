@@ -14,6 +14,7 @@ use crate::{Monitor, Predictive, Result};
 
 /// For series and maps.
 pub(super) const TASKS_PER_PART: usize = 4;
+const LONG_RUN: usize = 5000;
 
 /// A batch, with the standardised value of each output at each target.
 pub(in crate::neural) struct Lesson {
@@ -54,16 +55,22 @@ pub(in crate::neural) struct Course<'a> {
 impl Course<'_> {
     /// Trains the network in place.
     pub fn teach(mut self, network: &mut Network, options: &TrainOptions, monitor: &dyn Monitor) -> Result<()> {
+        let steps = options.steps.unwrap_or(self.steps);
         let (batch_size, rule, peak_rate) = match options.reference {
             true => (32, Rule { orthogonalise: false, decay: 0.0 }, 1e-3),
             // Sharp edges make gated layers explode once their weights have grown, so on a grid they are kept small.
             false if network.architecture.backbone.is_on_grid() => {
                 (self.batch_size, Rule { orthogonalise: true, decay: 0.1 }, 2.5e-3)
             }
+            // Off the grid, it takes a mixture's sharp modes and a long run.
+            false if network.architecture.head.components > 1 && steps > LONG_RUN => (
+                self.batch_size,
+                Rule { orthogonalise: true, decay: 0.06 },
+                6e-3 * (LONG_RUN as f32 / steps as f32).sqrt(),
+            ),
             false => (self.batch_size, Rule { orthogonalise: true, decay: 0.02 }, 6e-3),
         };
         self.batch_size = options.batch_size.unwrap_or(batch_size);
-        let steps = options.steps.unwrap_or(self.steps);
         let patience = if options.steps.is_some() { usize::MAX } else { 5 };
         let schedule = Schedule { steps, rule, peak_rate, checks: 20, patience, seed: options.seed };
         monitor.begin("Training", steps);

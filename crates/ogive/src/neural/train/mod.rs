@@ -65,9 +65,12 @@ pub struct TrainOptions {
 #[derive(Clone, Copy)]
 pub(super) struct Needs {
     pub widths: Widths,
-    pub on_grid: bool,
     pub halvings: usize,
     pub head: MixtureHead,
+    /// Whether it learns from pictures.
+    pub pictures: bool,
+    /// Tasks with a learned vector of their own.
+    pub series: usize,
 }
 
 impl TrainOptions {
@@ -88,31 +91,34 @@ impl TrainOptions {
         Err(Error::Usage(problem))
     }
 
-    pub(super) fn network(&self, Needs { widths, on_grid, halvings, head }: Needs) -> Result<Network> {
+    pub(super) fn network(&self, Needs { widths, halvings, head, pictures, series }: Needs) -> Result<Network> {
         self.check(widths.x)?;
         let (reference, depth) = (self.reference, 1);
         let (backbone, width) = match self.model {
             NeuralModel::Cnp => (Backbone::Set { attentive: false, reference }, 128),
             NeuralModel::AttnCnp => (Backbone::Set { attentive: true, reference }, 64),
             NeuralModel::ConvCnp if reference => {
-                (if on_grid { Backbone::GridReference } else { Backbone::Reference }, 0)
+                (if pictures { Backbone::GridReference } else { Backbone::Reference }, 0)
             }
-            NeuralModel::ConvCnp if on_grid => (Backbone::Grid { halvings, depth }, 32),
+            NeuralModel::ConvCnp if pictures => (Backbone::Grid { halvings, depth }, 32),
             NeuralModel::ConvCnp => (Backbone::Gated { halvings, depth }, 32),
         };
         // The default on-grid model has one more channel, which marks a pixel that averages a block.
         let marks = usize::from(matches!(backbone, Backbone::Grid { .. }));
         let components = self.components.unwrap_or(if reference { 1 } else { head.components });
+        // Rare edges give one Gaussian's loss wild gradients. A mixture learns the same moments far sooner.
+        let merged = pictures && !reference && components == 1;
         let architecture = Architecture {
             dims: widths.x,
             channels: widths.y + widths.covariates + marks,
             features: 2 * widths.covariates,
             outputs: widths.y,
-            series: 0,
+            series,
             width: if reference { 128 } else { width },
             backbone,
             head_layers: if reference { 5 } else { 2 },
-            head: MixtureHead { components, ..head },
+            head: if merged { head } else { MixtureHead { components, ..head } },
+            merged,
         };
         Network::new(architecture, self.seed)
     }

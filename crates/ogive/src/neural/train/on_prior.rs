@@ -28,7 +28,8 @@ impl NeuralProcess {
         let gaussian = prior.process().is_some() || prior.targets_include_context();
         let needs = Needs {
             widths: Widths { x: 1, covariates: 0, y: 1 },
-            on_grid: false,
+            pictures: false,
+            series: 0,
             halvings: (prior.half_width() / unit / 4.0).log2().max(0.0).round() as usize,
             // Each suite of tasks states its own floor.
             head: MixtureHead {

@@ -62,7 +62,7 @@ impl NeuralProcess {
             y: data.y.columns().into_iter().map(scaling).collect(),
             calibration: Calibration::NONE,
             most_in_cell: None,
-            network: options.network(Needs { widths, on_grid: false, halvings, head })?,
+            network: options.network(Needs { widths, pictures: false, series: 0, halvings, head })?,
         };
         if options.model == NeuralModel::ConvCnp {
             let fullest = |rows: &Vec<usize>| {
