@@ -82,11 +82,15 @@ def table_line(name: str, table: Path) -> str:
     return row(f"`{name}`", *beside(ours, theirs[name]["clock"]))
 
 
-def report(data: Path, only: str) -> None:
+def write_digits(data: Path) -> None:
     digits = np.pad(read_idx(data / "mnist/t10k-images-idx3-ubyte.gz")[:1000], ((0, 0), (2, 2), (2, 2)))
     # Nine pictures leave none to hold out, so no check is timed with the steps.
     write_idx(Path("few"), digits[:9])
     write_idx(Path("many"), digits)
+
+
+def report(data: Path, only: str) -> None:
+    write_digits(data)
     wanted, peak = re.compile(only).search, peak_gigaflops()
     print(f"The peak is {peak:.0f} GFLOP/s.\n")
     print(heading(["Model", "Step", "PyTorch", "Ratio", "Step over its limit", "Prediction", "PyTorch", "Ratio"]))

@@ -15,7 +15,7 @@ named! {
         /// The processor.
         #[default]
         Cpu = "cpu",
-        /// A GPU, through Vulkan, Metal or Direct3D 12. It needs the cargo feature `wgpu`.
+        /// A GPU, through Vulkan or Metal. It needs the cargo feature `wgpu`.
         Wgpu = "wgpu",
         /// An NVIDIA GPU. It needs the cargo feature `cuda`.
         Cuda = "cuda",

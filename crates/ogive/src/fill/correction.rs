@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::along::{CALENDAR, Guess};
@@ -94,10 +95,11 @@ impl Correction {
         }
         let period = channel.period.filter(|&period| self.longest_period.is_none_or(|longest| period <= longest));
         let analogues = Analogues::new(channel, period);
-        for &at in asked {
+        let analogy = |&at: &usize| analogues.at(channel.points[at].x[0]);
+        let analogies: Vec<Analogy> = asked.par_iter().with_min_len(1024).map(analogy).collect();
+        for (&at, Analogy { plain, bridged, evidence, distance, one_sided }) in asked.iter().zip(analogies) {
             let (point, Guess { blend, own, borrowed, weight }) = (&channel.points[at], guesses[at]);
             let offset = |mean: f64| (mean - blend.mean) / blend.spread;
-            let Analogy { plain, bridged, evidence, distance, one_sided } = analogues.at(point.x[0]);
             let ratio = |spread: f64| (spread / blend.spread + 0.02).ln();
             let experts = [
                 blend.mean,

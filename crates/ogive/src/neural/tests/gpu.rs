@@ -12,7 +12,9 @@ pub fn assert_gpu_agrees(network: &Network, batch: &Batch) {
         let raw = network.forward(&network.weights.leaves(&tape), batch);
         let loss =
             raw.mixture_loss(network.architecture.head, &vec![0.3; raw.rows * network.architecture.outputs], 1.0);
-        Ok(Vec::from_iter(tape.gradients(loss).into_iter().flatten().chain([Matrix::clone(&raw)])))
+        let gradients = tape.gradients(loss).into_iter().zip(&network.weights.0);
+        let gradients = gradients.map(|(found, weight)| found.unwrap_or(Matrix::zeros(weight.rows, weight.cols)));
+        Ok(Vec::from_iter(gradients.chain([Matrix::clone(&raw)])))
     };
     let [wanted, found] = [Device::Cpu, device()].map(|device| Engine::new(1, device).unwrap().run(pass).unwrap());
     assert_eq!(found.len(), wanted.len());

@@ -1,10 +1,10 @@
-//! Vulkan, Metal or Direct3D 12, through wgpu. Work is recorded, and submitted when a result is read.
+//! Vulkan or Metal, through wgpu. Work is recorded, and submitted when a result is read.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, mpsc};
 
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wgpu::{BindGroupLayout, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device, Queue};
+use wgpu::{BindGroupLayout, Buffer, BufferUsages, CommandEncoder, ComputePipeline, Device, Features, Queue};
 
 use super::kernels::{GROUP, Kernel};
 use super::{Backend, Outcome, locked};
@@ -30,9 +30,10 @@ impl Wgpu {
             ..Default::default()
         };
         let adapter = pollster::block_on(instance.request_adapter(&wanted))
-            .map_err(|_| "no GPU has a Vulkan, Metal or Direct3D 12 driver. Install one")?;
+            .map_err(|_| "no GPU has a Vulkan or Metal driver. Install one")?;
         let needs = wgpu::DeviceDescriptor {
-            required_features: wgpu::Features::IMMEDIATES,
+            // The barrier of GLSL covers subgroups too.
+            required_features: Features::IMMEDIATES | Features::SUBGROUP | Features::SUBGROUP_BARRIER,
             required_limits: adapter.limits(),
             ..Default::default()
         };
