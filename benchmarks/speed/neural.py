@@ -61,7 +61,7 @@ def exact_gp(verb: str) -> None:
 def biharmonic() -> None:
     interpolate(np.zeros((4, 4), np.uint8), np.eye(4, dtype=bool), "biharmonic")
     clock.start()
-    picture, mask = (np.asarray(Image.open(file)) for file in ("damaged.png", "mask.png"))
+    picture, mask = (np.array(Image.open(file)) for file in ("damaged.png", "mask.png"))
     Image.fromarray(interpolate(picture, mask, "biharmonic")).save("out.png")
 
 

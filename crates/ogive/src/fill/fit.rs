@@ -58,15 +58,20 @@ impl GapModel {
         let values: usize = summaries.iter().filter(|summary| summary.varies()).map(|summary| summary.count).sum();
         let real = Gap::all(&whole, &summaries, wanted, &mut Random::new(options.seed, Stream::Holdout, 0));
         frame.kinship.stride = (whole.dims == 1).then(|| (Gap::usual_length(&real, 0.5) as i64 / 3).clamp(1, 64));
-        let round = |round: usize, monitor: &dyn Monitor| -> Result<(Baseline, Setting, Vec<Trial>)> {
+        let round = |frame: &Frame, round: usize, monitor: &dyn Monitor| -> Result<(Baseline, Setting, Vec<Trial>)> {
             let mut random = Random::new(options.seed, Stream::Holdout, 1 + round);
             let hidden = imitate(&whole, &summaries, &real, values.div_ceil(10).min(MOST_HIDDEN), &mut random);
-            let (baseline, setting) = Baseline::learn(&frame, whole.without(&hidden), monitor)?;
+            let (baseline, setting) = Baseline::learn(frame, whole.without(&hidden), monitor)?;
             let trials = Trial::all(&baseline, &setting, &whole, &hidden, warps)?;
             Ok((baseline, setting, trials))
         };
 
-        let (mut baseline, setting, mut trials) = round(0, monitor)?;
+        let (mut baseline, mut setting, mut trials) = round(&frame, 0, monitor)?;
+        // A site's regression on other sites pays only where it has quirks that its place does not explain.
+        if whole.dims == 2 && baseline.borrows() && trials.iter().map(Trial::gain_from_borrowing).sum::<f64>() < 0.0 {
+            frame.kinship.places = false;
+            (baseline, setting, trials) = round(&frame, 0, monitor)?;
+        }
         let ready =
             (whole.dims == 1 && !baseline.borrows() && options.method != GapMethod::Gp).then(Correction::pretrained);
         let least = if ready.is_some() && whole.channels() == 1 && frame.covariates.is_empty() {
@@ -97,7 +102,7 @@ impl GapModel {
             let most = if !frame.quick { (VALUES_IN_ALL_ROUNDS / values.max(1)).clamp(2, MOST_ROUNDS) } else { 1 };
             let rounds = ENOUGH_GAPS.div_ceil(count_gaps(&trials).max(1)).min(most);
             monitor.begin("Checking on hidden values", rounds - 1);
-            let more = |at| round(at, &Silent).and_then(|(_, _, trials)| monitor.step().map(|()| trials));
+            let more = |at| round(&frame, at, &Silent).and_then(|(_, _, trials)| monitor.step().map(|()| trials));
             let (more, last) = rayon::join(
                 || (1..rounds).into_par_iter().map(more).collect::<Result<Vec<_>>>(),
                 || Baseline::learn(&frame, whole.without(&[]), &Silent),

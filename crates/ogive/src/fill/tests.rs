@@ -186,6 +186,32 @@ fn sites_with_no_readings_are_filled_from_each_days_map() {
 }
 
 #[test]
+fn sites_borrow_from_each_other_only_where_they_have_quirks() {
+    let (mut random, sites, days) = (random(0), 60, 30);
+    let places: Vec<_> = (0..sites).map(|_| [random.between(0.0, 4.0), random.between(0.0, 4.0)]).collect();
+    let waves: Vec<[f64; 3]> = (0..20 * days).map(|_| [1.0, 1.0, 9.0].map(|size| size * random.normal())).collect();
+    let field =
+        |day: usize, [u, v]: [f64; 2]| mean(waves[20 * day..][..20].iter().map(|[a, b, c]| (a * u + b * v + c).sin()));
+    for quirk in [0.0, 0.2] {
+        let offsets: Vec<f64> = (0..sites).map(|_| quirk * random.normal()).collect();
+        let mut file =
+            File::new(days, sites, |day, site| field(day, places[site]) + offsets[site] + 0.02 * random.normal());
+        file.blank = (0..days * sites).map(|row| row % 7 == 0).collect();
+        let mut table = file.table();
+        for (axis, name) in ["u", "v"].into_iter().enumerate() {
+            table
+                .push(Column::numbers(name, file.t.iter().map(|&site| places[site as usize][axis]).collect()))
+                .unwrap();
+        }
+        let options = FillOptions { roles: roles(&["u", "v"], &["y"], Some("g")), ..using(GapMethod::Gp) };
+        let filled = fill(table, &options, &Silent).unwrap();
+        assert!(
+            matches!(filled.model.kind(), crate::ModelKind::Gaps(model) if (model.borrowers() > 0) == (quirk > 0.0))
+        );
+    }
+}
+
+#[test]
 fn a_covariate_is_used() {
     let (cause, mut random) = (drift(600, 0.2, 0), random(1));
     let file = File::new(1, 600, |_, t| 3.0 * cause[t] + 0.2 * random.normal());

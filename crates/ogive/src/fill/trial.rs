@@ -93,6 +93,13 @@ impl Trial {
         blend(&self.guesses, &self.asked)
     }
 
+    /// How much lower the blend's total loss is than that of the channel's own expert.
+    pub fn gain_from_borrowing(&self) -> f64 {
+        let own = self.asked.iter().map(|&at| self.guesses[at].own).map(|own| (own.mean, own.spread));
+        let [alone, blended] = [Predictive::gaussians(own), self.blend()].map(|given| self.losses(&given));
+        alone.iter().zip(blended).map(|(alone, blended)| alone - blended).sum()
+    }
+
     /// The CRPS at each asked point, in units of the blend's spread so that every channel counts alike.
     pub fn losses(&self, predictive: &Predictive) -> Vec<f64> {
         let loss = |((mixture, &truth), &at): ((crate::Marginal, &f64), &usize)| {
