@@ -144,4 +144,6 @@ def jobs(_: Path) -> Iterator[Job]:
     for days, sites in [(20, 100), (500, 300)]:
         truth, peers = maps(days, sites), {"Kriging": partial(rival, "kriging", ["u", "v"], "t")}
         name = f"{days} maps of {sites} sites"
-        yield job(name, truth, made_up.with_gaps(truth, 1), peers, x=["u", "v"], y="y", group="t")
+        gaps, roles = made_up.with_gaps(truth, 1), {"x": ["u", "v"], "y": "y", "group": "t"}
+        yield job(name, truth, gaps, peers, **roles)
+        yield job(f"The same, `--model gp`, {name}", truth, gaps, peers, **roles, model="gp")

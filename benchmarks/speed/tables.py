@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..running import ogive
 from ..tables.common import METHODS, public_table
 from . import clock
 from .contest import Job
@@ -99,7 +98,7 @@ def fit(name: str, kinds: tuple[type, ...], **options: Any) -> Job:
 
 
 def jobs(_: Path) -> Iterator[Job]:
-    """The later jobs on a table use the models of its first."""
+    """The later jobs on a table use the models of its first, so `--only` must keep that one."""
     houses = public_table("modeldata", "Sacramento").assign(price=lambda rows: rows.price / 1000).drop(columns="zip")
     hotel = public_table("modeldata", "hotel_rates").drop(columns=["country", "agent", "company", "arrival_date"])
     for name, table, target in [("houses", houses, "price"), ("hotel", hotel, "avg_price_per_room")]:
@@ -108,11 +107,10 @@ def jobs(_: Path) -> Iterator[Job]:
         train.to_csv("train.csv", index=False)
         test.to_csv("test.csv", index=False)
         yield fit(f"`fit`, {name}", (LightGBM, CatBoost, NGBoost, GPyTorch))
-        if not Path("sip.ogive").exists():
-            ogive(*"fit train.csv --y y -o sip.ogive".split())
         for steps in (50, 200):
             yield fit(f"`--steps {steps}`, {name}", (LightGBM, CatBoost), steps=steps)
-        for model in [*METHODS[1:], "gp"]:
+        # An exact GP takes at most 10,000 rows.
+        for model in METHODS[1:] + ["gp"] * (len(train) <= 10_000):
             yield fit(f"`--model {model}`, {name}", (GPyTorch,) * (model == "gp"), model=model)
 
         count = len(test) if name == "houses" else 200_000
