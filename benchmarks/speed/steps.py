@@ -77,9 +77,9 @@ def neural_line(name: str, peak: float) -> str:
 
 def table_line(name: str, table: Path) -> str:
     fit = f"fit {table} --y y --model {name} --preset paper --threads 1 -o model"
-    ours = slope(500, lambda steps: f"{fit} --steps {steps}")
-    theirs = json.loads(run(sys.executable, PEERS / "implicit_torch.py", name, "--threads", 1).output)
-    return row(f"`{name}`", *beside(ours, theirs[name]["clock"]))
+    ours = slope(1000, lambda steps: f"{fit} --steps {steps}")
+    theirs = (run(sys.executable, PEERS / "implicit_torch.py", name, "--threads", 1).output for _ in range(2))
+    return row(f"`{name}`", *beside(ours, min(json.loads(times)[name]["clock"] for times in theirs)))
 
 
 def write_digits(data: Path) -> None:

@@ -76,12 +76,9 @@ impl Cholesky {
 pub fn eigen(a: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
     let (n, wanted) = (a.nrows(), evd::ComputeEigenvectors::Yes);
     let (mut values, mut vectors) = (faer::diag::Diag::<f64>::zeros(n), Mat::zeros(n, n));
-    // Divide and conquer pays from far smaller sizes than faer's default.
-    let mut settings = faer::Spec::<evd::SelfAdjointEvdParams, f64>::default();
-    settings.recursion_threshold = 16;
-    let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, settings));
+    let mut scratch = MemBuffer::new(evd::self_adjoint_evd_scratch::<f64>(n, wanted, Par::Seq, Default::default()));
     let stack = MemStack::new(&mut scratch);
-    evd::self_adjoint_evd(a, values.as_mut(), Some(vectors.as_mut()), Par::Seq, stack, settings)
+    evd::self_adjoint_evd(a, values.as_mut(), Some(vectors.as_mut()), Par::Seq, stack, Default::default())
         .map_err(|_| Error::Numerical("a kernel matrix has no eigenvalues. Look for wild values in the data".into()))?;
     Ok((values.column_vector().iter().rev().copied().collect(), vectors.reverse_cols().to_owned()))
 }
