@@ -81,7 +81,9 @@ class Models:
 
     def scores(self, name: str) -> dict:
         task, model = name.split()[0], self.path(name)
-        count = {"mnist": 1000, "zsmm": 300, "flowers": 367}.get(task, 1000 if task in AUTOREGRESSIVE else 2000)
+        count = {"mnist": 1000, "zsmm": 300, "flowers": 367, "mixture": 4096}.get(
+            task, 400 if task in AUTOREGRESSIVE else 2000
+        )
         call = [model, *self.source(task, False), "--tasks", count, *self.options]
         scores = facts("evaluate", *call)
         if task in AUTOREGRESSIVE:

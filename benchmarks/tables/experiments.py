@@ -191,7 +191,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
-    parser.add_argument("--splits", type=int, default=1, help="of each UCI set, up to 20")
+    parser.add_argument("--splits", type=int, default=3, help="of each UCI set, up to 20")
     parser.add_argument("--paper-steps", type=int, default=4000)
     parser.add_argument("--only", nargs="+", default=names, choices=names)
     args = parser.parse_args()

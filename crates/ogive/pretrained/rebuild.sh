@@ -13,7 +13,7 @@ train() { cargo run --release --manifest-path "$here/../../ogive-cli/Cargo.toml"
 case $name in
     convcnp-rbf) train --prior rbf --steps 50000 ;;
     convcnp-periodic) train --prior periodic --steps 50000 ;;
-    convcnp-mnist) train --images "${2:?name the MNIST training images}" --size 32 --steps 12000 ;;
+    convcnp-mnist) train --images "${2:?name the MNIST training images}" --size 32 --steps 42000 ;;
     photo)
         pictures=$(mktemp -d)
         trap 'rm -r "$pictures"' EXIT
