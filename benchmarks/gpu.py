@@ -4,6 +4,7 @@ python -m benchmarks.gpu DATA [DEVICE...]
 """
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -20,7 +21,9 @@ def line(name: str, device: str) -> str:
     """The score is of one model, which the first device trained."""
     train = f"train --images few {PRESETS[name]} --device {device}"
     step = slope(STEPS, lambda steps: f"{train} --steps {steps} -o trained")
-    Path("model").write_bytes(Path(name if Path(name).exists() else Path("trained").rename(name)).read_bytes())
+    if not Path(name).exists():
+        Path("trained").rename(name)
+    shutil.copy(name, "model")
     prediction = slope(BATCHES, lambda batches: f"{score(batches)} --device {device}")
     scores = facts(*score(2).split(), "--device", device)
     return row(name, device, figure(step), figure(prediction), f"{scores['log_likelihood']:.6f}")
