@@ -47,6 +47,11 @@ def names(given: Any) -> list[str]:
     return [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
 
 
+def loosely(labels: Iterable[Any]) -> set[str]:
+    """Names as the extension matches them: whatever their letter case and outer spaces."""
+    return {str(label).strip().lower() for label in labels}
+
+
 def ranges(given: Any) -> list[str]:
     """A ``range`` argument in the command line's words: a name, ``"0..1"``, ``(0, None)``, or a dict of those."""
     if isinstance(given, Mapping):
@@ -69,13 +74,13 @@ def as_frame(data: Any) -> nw.DataFrame[Any] | None:
 
 
 def has(frame: nw.DataFrame[Any], name: str) -> bool:
-    return any(str(known).strip().lower() == name.strip().lower() for known in frame.columns)
+    return loosely([name]) <= loosely(frame.columns)
 
 
 def of_frame(frame: nw.DataFrame[Any], wanted: Sequence[str] | None = None) -> list[Column]:
     """The frame's columns. Those that cannot be any of ``wanted`` are skipped, unless one of those is absent."""
     loose = {name: str(name).strip().lower() for name in frame.columns}
-    keys = set(loose.values()) if wanted is None else {name.strip().lower() for name in wanted}
+    keys = set(loose.values()) if wanted is None else loosely(wanted)
     every = not keys <= set(loose.values())
     return [of_series(str(name), frame.get_column(name)) for name, key in loose.items() if every or key in keys]
 

@@ -183,13 +183,13 @@ class Job:
         return filled, Model(model), json.loads(report)
 
     def run(self, frame: Any, roles: Roles, *, summaries: bool = True) -> Outcome:
-        given = Frame(frame, roles.all())
-        grows = self.options.get("every") is not None or self.options.get("horizon")
+        grows = self.options.get("every") is not None or bool(self.options.get("horizon"))
+        given = Frame(frame, roles.all(), grows=grows)
         table = self.reading.table("the frame", _columns.of_frame(given.data, None if grows else roles.all()))
         filled, model, report = self.on_table(table, roles)
         has_grown = len(filled.origins()) > len(given.data)
-        data = given.grown(table, filled, table.find(roles.x[0])) if has_grown else given.data
-        changed = (table.find(name) for name, counts in report.items() if counts["filled"] or counts["left_blank"])
+        changed = [table.find(name) for name, counts in report.items() if counts["filled"] or counts["left_blank"]]
+        data = given.grown(table, filled, table.find(roles.x[0]), changed) if has_grown else given.data
         labels = table.names()
         data = given.with_numbers(data, {labels[at]: filled.column(at) for at in changed})
         return Outcome(given.native(given.with_new_columns(data, table, filled) if summaries else data), model, report)

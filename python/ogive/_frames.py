@@ -17,21 +17,38 @@ _HOUR, _DAY = np.timedelta64(1, "h"), np.timedelta64(24, "h")
 
 
 class Frame:
-    """A user's frame as ``data``, which has plain names, no index, and any index levels in ``wanted`` as columns."""
+    """A user's frame as ``data``, which has plain names and no index.
 
-    def __init__(self, native: Any, wanted: Sequence[str] = ()) -> None:
+    The index's levels become columns if one is ``wanted``, or if the frame ``grows`` and they must follow their rows.
+    """
+
+    def __init__(self, native: Any, wanted: Sequence[str] = (), *, grows: bool = False) -> None:
         frame = _columns.as_frame(native)
         if frame is None:
             raise TypeError(f"expected a pandas, polars or Arrow frame, not {type(native).__name__}")
         self._pandas = native if frame.implementation.is_pandas() else None
         self._levels: list[str] = []
+        self._lent: list[str] = []
         if self._pandas is not None:
             plain = native.set_axis([str(name) for name in native.columns], axis=1)
-            levels = index_names(native)
-            if any(name in levels and name not in plain.columns for name in wanted):
-                self._levels, plain = levels, plain.rename_axis(levels)
-            frame = nw.from_native(plain.reset_index(drop=not self._levels), eager_only=True)
+            absent = _columns.loosely(name for name in wanted if name not in plain.columns)
+            if absent & _columns.loosely(index_names(native)) or (grows and not _is_row_numbers(native.index)):
+                plain = self._with_levels(plain)
+            frame = nw.from_native(plain.reset_index(drop=True), eager_only=True)
         self.data: nw.DataFrame[Any] = frame
+
+    def _with_levels(self, plain: Any) -> Any:
+        """A level that repeats its column needs no other, and follows that into new rows."""
+        lent = {}
+        for at, name in enumerate(index_names(plain)):
+            labels = plain.index.get_level_values(at)
+            while name in lent or (name in plain.columns and not labels.equals(plain.set_index(name).index)):
+                name += "_"
+            if name not in plain.columns:
+                lent[name] = labels
+            self._levels.append(name)
+        self._lent = list(lent)
+        return plain.assign(**lent)
 
     def native(self, result: nw.DataFrame[Any]) -> Any:
         """A result as the user's kind of frame."""
@@ -39,7 +56,7 @@ class Frame:
         if given is None:
             return out
         if self._levels:
-            out = out.set_index(self._levels).rename_axis(given.index.names)
+            out = out.set_index(self._levels, drop=False).drop(columns=self._lent).rename_axis(given.index.names)
         if len(out) == len(given):
             out.index = given.index
         labels = {str(name): name for name in given.columns}
@@ -86,20 +103,32 @@ class Frame:
             raise ValueError(f"there would be two columns named '{name}'. Rename or remove one")
         return self.with_numbers(data, added)
 
-    def grown(self, before: _core.Table, after: _core.Table, x: int) -> nw.DataFrame[Any]:
-        """The data with the rows that a job added along column ``x``. The tables hold all of its columns."""
+    def grown(self, before: _core.Table, after: _core.Table, x: int, ys: Sequence[int]) -> nw.DataFrame[Any]:
+        """The data with the rows that a job added along column ``x``. The tables hold all of its columns.
+
+        The columns ``ys`` are left for the caller to replace.
+        """
         data = nw.maybe_reset_index(self.data[after.origins()])
         changed = [self._positions(data.get_column(data.columns[x]), after, x, after.inherited(before, x))]
         for at, name in enumerate(data.columns):
-            if at != x and not (kept := after.inherited(before, at)).all():
-                changed.append(
-                    data.select(nw.when(self._series("kept", kept)).then(nw.col(name)).alias(name)).get_column(name)
-                )
+            if at != x and at not in ys and not (kept := after.inherited(before, at)).all():
+                changed.append(self._blanked(data.get_column(name), kept))
         return data.with_columns(changed)
+
+    def _blanked(self, series: nw.Series[Any], kept: NDArray[Any]) -> nw.Series[Any]:
+        if self._pandas is None:
+            blanked = nw.when(self._series("kept", kept)).then(nw.col(series.name)).alias(series.name)
+            return series.to_frame().select(blanked).get_column(series.name)
+        native = series.to_native()
+        # NumPy's integers and flags have no blank, so pandas would make them floats and objects.
+        if isinstance(native.dtype, np.dtype) and native.dtype.kind in "biu":
+            native = native.convert_dtypes()
+        masked: nw.Series[Any] = nw.from_native(native.where(kept), series_only=True)
+        return masked
 
     def _positions(self, old: nw.Series[Any], table: _core.Table, x: int, is_old: NDArray[Any]) -> nw.Series[Any]:
         dtype = old.dtype
-        if isinstance(old[0], str):
+        if isinstance(old.drop_nulls()[0], str):
             texts = self._series(old.name, table.texts(x))
             return texts.cast(dtype) if dtype == nw.String and self._pandas is None else texts
         if dtype.is_integer() and all(text.lstrip("-").isdigit() for text in table.texts(x)):
@@ -127,6 +156,10 @@ class Frame:
         if drift[is_old].any() or not drift.any() or np.abs(drift).max() > _HOUR:
             return times
         return self._series(times.name, (local - drift).astype(local.dtype)).dt.replace_time_zone(zone)
+
+
+def _is_row_numbers(index: Any) -> bool:
+    return index.name is None and index.dtype.kind == "i" and np.array_equal(index, np.arange(len(index)))
 
 
 def index_names(native: Any) -> list[str]:

@@ -12,6 +12,13 @@ ROLES = {"x": "date", "y": "tmax", "group": "station", "model": "gp"}
 ADDED = ["tmax_filled", "tmax_std", "tmax_q05", "tmax_q95"]
 
 
+@pytest.fixture
+def wave():
+    """Sixty steps, of which three are blank."""
+    t = np.arange(60)
+    return pd.DataFrame({"t": t, "a": np.where((20 <= t) & (t < 23), np.nan, (2 + np.sin(t / 5)).round(4))})
+
+
 def test_a_frame_comes_back_with_its_index_and_dtypes_and_the_commands_numbers(stations, command, tmp_path):
     frame = stations.astype({"station": "category"}).set_axis(np.arange(600)[::-1] * 2)
     before = frame.copy()
@@ -84,3 +91,27 @@ def test_faults_are_exceptions_and_findings_are_warnings_in_pythons_terms(statio
     with pytest.warns(ogive.OgiveWarning, match="pass missing=-9999") as caught:
         ogive.fill(stations.fillna({"tmax": -9999}), **ROLES)
     assert caught[0].filename == __file__
+
+
+def test_added_rows_leave_the_other_columns_exact(wave):
+    t = wave.t.to_numpy()
+    others = {"big": 2**60 + t, "small": t.astype("uint8"), "odd": t % 2 == 1, "kind": pd.Categorical(t % 3)}
+    frame = wave.assign(a=t // 2, site=7, **others)
+    filled = ogive.fill(frame, x="t", y="a", horizon=1, model="gp")
+    wanted = frame.astype({"a": "float64", "big": "Int64", "small": "UInt8", "odd": "boolean"})
+    pd.testing.assert_frame_equal(filled[frame.columns][:60], wanted, check_exact=True)
+    assert filled.site[60] == 7 and filled[list(others)][60:].isna().all().all()
+
+
+def test_added_rows_leave_each_label_on_its_row(wave):
+    def index_after(frame):
+        filled = ogive.fill(frame, x="t", y="a", horizon=1, model="gp")
+        assert list(filled.columns[:-4]) == list(frame.columns) and filled.index.names == frame.index.names
+        return filled.index
+
+    words, big = pd.Index([f"id{t}" for t in wave.t]), pd.Index(2**60 + wave.t, name="t")
+    for labels in (words, words.rename("id"), big):
+        index = index_after(wave.set_axis(labels))
+        assert list(index[:60]) == list(labels) and pd.isna(index[60])
+    assert list(index_after(wave)) == list(index_after(wave.set_index("t", drop=False))) == list(range(61))
+    assert index_after(wave.assign(site="A").set_index(["site", "t"]))[60] == ("A", 60)
