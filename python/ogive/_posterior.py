@@ -134,8 +134,11 @@ class Posterior(Answering):
 def inputs_of(model: Model, X: Any, also: Sequence[str] = ()) -> list[Column]:
     """The columns of ``X`` that a process reads."""
     inputs = [*model.info["x"], *model.info["covariates"]]
-    frame = _columns.as_frame(X)
-    if frame is None:
+    if _columns.as_frame(X) is None:
         return _columns.by_position(X, inputs, "X")
-    group = [name for name in _columns.names(model.info["group"]) if _columns.has(frame, name)]
+    from ._frames import Frame
+
+    group = _columns.names(model.info["group"])
+    frame = Frame(X, [*inputs, *group, *also]).data
+    group = [name for name in group if _columns.has(frame, name)]
     return _columns.of_frame(frame, [*inputs, *group, *also])

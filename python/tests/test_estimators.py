@@ -103,3 +103,10 @@ def test_evaluate_and_compare_give_the_commands_facts(regressor, houses):
     assert [entry["column"] for entry in facts["importance"]] == ["area", "town", "built"]
     (standing,) = ogive.compare(houses, "price", ["gp"], test_rows=[range(40), range(40, 80)])
     assert standing["model"] == "gp" and standing["rmse"]["mean"] == pytest.approx(10, rel=0.3)
+
+
+def test_a_gap_filler_conditions_on_a_frame_whose_index_is_its_time(stations):
+    frame = stations[["tmax"]][:150]
+    filler, blank = ogive.GapFiller(model="gp").fit(frame), frame.tmax.isna()
+    found = filler.condition(frame).predict(frame[blank])
+    np.testing.assert_allclose(found, filler.transform(frame).tmax[blank], atol=1e-3)

@@ -92,3 +92,12 @@ def test_a_process_learns_arrays_of_pictures_and_draws_them(ramp):
     assert "grey pictures" in repr(process) and process.evaluate(images=[grey])["n"] == 64
     first, second = ogive.inpaint(grey, np.eye(8, dtype=int), model=process, samples=2)
     np.testing.assert_array_equal(first != second, np.eye(8, dtype=bool))
+
+
+def test_a_posterior_reads_the_index_levels_that_training_did():
+    frame = pd.DataFrame(ogive.simulate("rbf", tasks=4, points=20))
+    indexed = frame.set_index(["task", "x"])
+    process = ogive.NeuralProcess("cnp").train(indexed, x="x", y="y", group="task", steps=2)
+    found = process.condition(indexed).predict_frame(indexed)
+    assert found.index.equals(indexed.index)
+    np.testing.assert_array_equal(found.y_mean, process.condition(frame).predict_frame(frame).y_mean)
