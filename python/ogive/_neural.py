@@ -24,7 +24,7 @@ class NeuralProcess:
     model
         ``"convcnp"``, ``"attncnp"`` or ``"cnp"``.
     **options
-        Any of the options of `train` from ``preset`` on, as its defaults.
+        Any of the options of `train` from ``checkpoint`` on, as its defaults.
     """
 
     def __init__(self, model: str = "convcnp", **options: Any) -> None:
@@ -67,7 +67,9 @@ class NeuralProcess:
             a row for each point. A generator may also be passed as ``data``.
         images
             A folder of pictures, an IDX file, or pictures as `inpaint` takes them.
-        preset, steps, batch_size, components, size, checkpoint, range, missing, dates, decimal
+        checkpoint
+            As on the command line. It is refused with ``tasks``, because a stream cannot be rewound.
+        preset, steps, batch_size, components, size, range, missing, dates, decimal
             As on the command line.
         seed, threads, device, quiet
             As on the command line.
