@@ -47,6 +47,11 @@ def names(given: Any) -> list[str]:
     return [str(name) for name in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
 
 
+def numbered(count: int) -> list[str]:
+    """The names that an array's columns get in a model file."""
+    return [f"x{at}" for at in range(count)]
+
+
 def loosely(labels: Iterable[Any]) -> set[str]:
     """Names as the extension matches them: whatever their letter case and outer spaces."""
     return {str(label).strip().lower() for label in labels}

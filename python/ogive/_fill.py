@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import json
 import logging
+import os
 import sys
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -17,6 +18,9 @@ from ._columns import Reading, names
 from ._frames import Frame, index_names
 from ._model import Model, Path, seed_of, whole
 from ._runner import Runner
+
+# The names that the extension takes for a model to fit. Any other is that of a saved one.
+_METHODS = ("auto", "gp", "series", "convcnp")
 
 
 def fill(
@@ -69,8 +73,9 @@ def fill(
     samples
         Also give this many coherent ways to fill the gaps, each as a column.
     model
-        ``"auto"``, ``"gp"`` or ``"convcnp"``. Or, to fit nothing, a model's file, a fitted `GapFiller` or a trained
-        `NeuralProcess`.
+        ``"auto"``, ``"gp"``, ``"series"`` or ``"convcnp"``. Or, to fit nothing, a model's file, a pretrained one's
+        name, a fitted `GapFiller` or a trained `NeuralProcess`. One that learnt from a frame reads the columns of the
+        same names, unless ``x`` and ``y`` name others.
     save
         Write the model here.
     steps
@@ -137,8 +142,15 @@ class Job:
     runner: Runner = field(default_factory=Runner)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.model, str | Model) or (isinstance(self.model, str) and "." in self.model):
+        is_text = isinstance(self.model, str)
+        if isinstance(self.model, Model) or (is_text and self.model.strip().lower() in _METHODS):
+            return
+        try:
             self.model = Model.of(self.model)
+        except ValueError:
+            # A name that is nothing at all goes on to the extension, whose complaint lists the methods.
+            if not is_text or os.path.exists(self.model):
+                raise
 
     def roles(self, frame: Any, x: Any, y: Any, covariates: Any, group: Any) -> Roles:
         """The roles that were given. The others are a saved model's, or are found in the frame."""
@@ -146,11 +158,11 @@ class Job:
         levels = index_names(frame) if hasattr(frame, "index") else []
         given = {"x": names(x), "y": names(y), "covariates": names(covariates), "group": names(group)}
         if isinstance(self.model, Model):
-            saved = {role: names(self.model.info[role]) for role in given}
-            given = {
-                role: chosen or (saved[role] if role == "covariates" or set(saved[role]) <= {*schema, *levels} else [])
-                for role, chosen in given.items()
-            }
+            present, replaceable = _columns.loosely([*schema, *levels]), _replaceable_roles(self.model)
+            for role in given:
+                saved = names(self.model.info[role])
+                if not given[role] and (role not in replaceable or _columns.loosely(saved) <= present):
+                    given[role] = saved
         if len(given["group"]) > 1:
             raise ValueError(f"group takes one column, not {given['group']}")
         taken = {name.strip().lower() for chosen in given.values() for name in chosen}
@@ -193,6 +205,15 @@ class Job:
         labels = table.names()
         data = given.with_numbers(data, {labels[at]: filled.column(at) for at in changed})
         return Outcome(given.native(given.with_new_columns(data, table, filled) if summaries else data), model, report)
+
+
+def _replaceable_roles(model: Model) -> set[str]:
+    """The roles whose columns a frame need not have: the group, and those whose names no user chose."""
+    x, y, group = (model.info[role] for role in ("x", "y", "group"))
+    if model.core.made_by() == "train" and group == "task" and x in (["x"], _columns.numbered(len(x))):
+        return {"x", "y", "group"}
+    made_up = {"x": x == ["index"], "y": y == _columns.numbered(len(y)), "group": True}
+    return {role for role, is_made_up in made_up.items() if is_made_up}
 
 
 def _span(span: Any) -> str | None:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from . import _columns
-from ._columns import Reading
+from ._columns import Reading, numbered
 from ._fill import Job, Outcome, Roles
 from ._model import Model
 from ._posterior import Posterior, inputs_of
 from ._runner import Runner
-from ._sklearn import Estimator, TransformerMixin, numbered
+from ._sklearn import Estimator, TransformerMixin
 
 
 class GapFiller(TransformerMixin, Estimator):  # type: ignore[misc,valid-type]

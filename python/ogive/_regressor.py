@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from . import _columns, _core
-from ._columns import Column, Reading
+from ._columns import Column, Reading, numbered
 from ._model import Model, seed_of, whole
 from ._posterior import Answering, Posterior
 from ._runner import Runner
-from ._sklearn import DataConversionWarning, Estimator, RegressorMixin, numbered
+from ._sklearn import DataConversionWarning, Estimator, RegressorMixin
 
 
 class Regressor(Answering, RegressorMixin, Estimator):  # type: ignore[misc,valid-type]

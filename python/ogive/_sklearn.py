@@ -87,8 +87,3 @@ class Estimator(BaseEstimator):  # type: ignore[misc,valid-type]
             self.feature_names_in_ = np.array(labels, dtype=object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
-
-
-def numbered(count: int) -> list[str]:
-    """The names that an array's columns get in a model file."""
-    return [f"x{at}" for at in range(count)]

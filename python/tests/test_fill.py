@@ -115,3 +115,31 @@ def test_added_rows_leave_each_label_on_its_row(wave):
         assert list(index[:60]) == list(labels) and pd.isna(index[60])
     assert list(index_after(wave)) == list(index_after(wave.set_index("t", drop=False))) == list(range(61))
     assert index_after(wave.assign(site="A").set_index(["site", "t"]))[60] == ("A", 60)
+
+
+def test_a_saved_model_asks_for_its_columns_unless_their_names_were_made_up(wave, process):
+    filler, other = ogive.GapFiller(x="t", model="gp").fit(wave), wave.rename(columns={"a": "price"})
+    with pytest.raises(ValueError, match="there is no column 'a'"):
+        filler.transform(other)
+    with pytest.raises(ValueError, match="there is no column 't'"):
+        ogive.fill(wave.rename(columns={"t": "depth"}), model=filler)
+    wanted = filler.transform(wave).a
+    np.testing.assert_array_equal(filler.transform(wave.rename(columns={"a": "A"})).A, wanted)
+    np.testing.assert_array_equal(ogive.fill(other, y="price", model=filler).price, wanted)
+    of_array = ogive.GapFiller(model="gp").fit(wave[["a"]].to_numpy())
+    np.testing.assert_array_equal(of_array.transform(other[["price"]]).price, wanted)
+    for model in ("convcnp-rbf", ogive.load("series"), process):
+        assert ogive.fill(other.assign(t=other.t / 20), x="t", model=model).price_filled.sum() == 3
+
+
+def test_a_model_is_a_method_or_else_a_file_as_on_the_command_line(wave, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wanted = ogive.fill(wave, x="t", model="gp", save="mine")
+    pd.testing.assert_frame_equal(ogive.fill(wave, model="mine"), wanted)
+    for name in ("gp", "broken"):
+        (tmp_path / name).write_text("not a model")
+    pd.testing.assert_frame_equal(ogive.fill(wave, x="t", model="gp"), wanted)
+    with pytest.raises(ValueError, match="broken"):
+        ogive.fill(wave, model="broken")
+    with pytest.raises(ValueError, match=f"Choose from {', '.join(ogive._fill._METHODS)}, or give a saved model's"):
+        ogive.fill(wave, x="t", model="gpp")
