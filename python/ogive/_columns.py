@@ -20,7 +20,10 @@ NANOSECONDS = {"D": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 
 
 
 class Column(NamedTuple):
-    """A column as the extension takes it. ``tick`` is the nanoseconds in a unit of times."""
+    """A column as the extension takes it. ``tick`` is the nanoseconds in a unit of times.
+
+    Durations have the kind ``"seconds"``, and reach the extension as numbers.
+    """
 
     name: str
     kind: str
@@ -37,7 +40,8 @@ class Reading:
     decimal: str | None = None
 
     def table(self, source: str, columns: Sequence[Column]) -> _core.Table:
-        return _core.Table(source, list(columns), names(self.missing), self.dates, self.decimal)
+        plain = [column._replace(kind="numbers") if column.kind == "seconds" else column for column in columns]
+        return _core.Table(source, plain, names(self.missing), self.dates, self.decimal)
 
 
 def names(given: Any) -> list[str]:
@@ -105,7 +109,7 @@ def of_series(name: str, series: nw.Series[Any]) -> Column:
     column = of_vector(name, values.astype("datetime64[D]") if dtype == nw.Date else values)
     if not blank.any():
         return column
-    filler = {"texts": np.array("", dtype=object), "numbers": np.nan}.get(column.kind, _BLANK)
+    filler = {"texts": np.array("", dtype=object), "numbers": np.nan, "seconds": np.nan}.get(column.kind, _BLANK)
     data = np.full(len(blank), filler)
     data[~blank] = column.data
     return column._replace(data=data.tolist() if column.kind == "texts" else data)
@@ -122,7 +126,7 @@ def of_vector(name: str, values: NDArray[Any]) -> Column:
     if kind in "biu" and np.can_cast(values.dtype, np.int64):
         return Column(name, "flags" if kind == "b" else "integers", np.require(values, np.int64, "A"))
     if kind == "m":
-        return Column(name, "numbers", values / np.timedelta64(1, "s"))
+        return Column(name, "seconds", values / np.timedelta64(1, "s"))
     if kind == "M":
         unit = np.datetime_data(values.dtype)[0]
         unit = unit if unit in NANOSECONDS else "D" if unit in ("Y", "M", "W") else "s"

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import datetime
 import json
 import logging
 import os
 import sys
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import narwhals as nw
 import numpy as np
 
 from . import _columns, _core
-from ._columns import Reading, names
+from ._columns import Column, Reading, names
 from ._frames import Frame, index_names
 from ._model import Model, Path, seed_of, whole
 from ._runner import Runner
+from ._spans import spelled
+
+if TYPE_CHECKING:
+    from ._predictive import Floats
 
 # The names that the extension takes for a model to fit. Any other is that of a saved one.
 _METHODS = ("auto", "gp", "series", "convcnp")
@@ -132,6 +135,26 @@ class Outcome(NamedTuple):
     report: dict[str, Any]
 
 
+class Filling(NamedTuple):
+    """Some columns, and their table before and after a job."""
+
+    columns: list[Column]
+    before: _core.Table
+    after: _core.Table
+    model: Model
+    report: dict[str, Any]
+
+    def values(self, at: int) -> Floats:
+        """A filled column as numbers."""
+        if self.columns[at].kind not in ("texts", "flags"):
+            return self.after.column(at)
+        # Old cells keep their spelling, such as `true` or `1,5`, so no one rule reads both those and the fills.
+        values, texts = self.before.column(at).astype(np.float64)[self.after.origins()], self.after.texts(at)
+        for row in np.flatnonzero(~self.after.inherited(self.before, at)):
+            values[row] = float(texts[row].replace(",", ".") or "nan")
+        return values
+
+
 @dataclass
 class Job:
     """A model to fit or to use, and the options of `fill`."""
@@ -177,33 +200,35 @@ class Job:
             raise ValueError("there is no numeric column to fill. Name one with y=")
         return Roles(given["x"], ys, given["covariates"], next(iter(given["group"]), None))
 
-    def on_table(self, table: _core.Table, roles: Roles) -> tuple[_core.Table, Model, dict[str, Any]]:
+    def on_columns(self, source: str, columns: list[Column], roles: Roles) -> Filling:
+        table = self.reading.table(source, columns)
+        in_seconds = any(columns[table.find(name)].kind == "seconds" for name in roles.x)
         option, is_saved = self.options.get, isinstance(self.model, Model)
         call = {
             "method": "auto" if is_saved else self.model,
             "saved": self.model.core if is_saved else None,
             "range": _columns.ranges(option("range")),
             "independent": bool(option("independent")),
-            "every": _span(option("every")),
-            "max_gap": _span(option("max_gap")),
+            "every": spelled(option("every"), in_seconds=in_seconds),
+            "max_gap": spelled(option("max_gap"), in_seconds=in_seconds),
             "horizon": whole("horizon", option("horizon")) or 0,
             "samples": whole("samples", option("samples")) or 0,
             "steps": whole("steps", option("steps")),
             "seed": seed_of(option("seed", 0)),
         }
         filled, model, report = _core.fill(self.runner.fresh(), table, roles, call)
-        return filled, Model(model), json.loads(report)
+        return Filling(columns, table, filled, Model(model), json.loads(report))
 
     def run(self, frame: Any, roles: Roles, *, summaries: bool = True) -> Outcome:
         grows = self.options.get("every") is not None or bool(self.options.get("horizon"))
         given = Frame(frame, roles.all(), grows=grows)
-        table = self.reading.table("the frame", _columns.of_frame(given.data, None if grows else roles.all()))
-        filled, model, report = self.on_table(table, roles)
+        filling = self.on_columns("the frame", _columns.of_frame(given.data, None if grows else roles.all()), roles)
+        _, table, filled, model, report = filling
         has_grown = len(filled.origins()) > len(given.data)
         changed = [table.find(name) for name, counts in report.items() if counts["filled"] or counts["left_blank"]]
         data = given.grown(table, filled, table.find(roles.x[0]), changed) if has_grown else given.data
         labels = table.names()
-        data = given.with_numbers(data, {labels[at]: filled.column(at) for at in changed})
+        data = given.with_numbers(data, {labels[at]: filling.values(at) for at in changed})
         return Outcome(given.native(given.with_new_columns(data, table, filled) if summaries else data), model, report)
 
 
@@ -214,9 +239,3 @@ def _replaceable_roles(model: Model) -> set[str]:
         return {"x", "y", "group"}
     made_up = {"x": x == ["index"], "y": y == _columns.numbered(len(y)), "group": True}
     return {role for role, is_made_up in made_up.items() if is_made_up}
-
-
-def _span(span: Any) -> str | None:
-    if isinstance(span, datetime.timedelta | np.timedelta64):
-        return f"{np.timedelta64(span, 'us').astype(np.int64)}us"
-    return None if span is None else str(span)

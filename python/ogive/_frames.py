@@ -13,7 +13,7 @@ from . import _columns, _core
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_HOUR, _DAY = np.timedelta64(1, "h"), np.timedelta64(24, "h")
+_SECOND, _HOUR, _DAY = np.timedelta64(1, "s"), np.timedelta64(1, "h"), np.timedelta64(24, "h")
 
 
 class Frame:
@@ -131,13 +131,21 @@ class Frame:
         if isinstance(old.drop_nulls()[0], str):
             texts = self._series(old.name, table.texts(x))
             return texts.cast(dtype) if dtype == nw.String and self._pandas is None else texts
+        unit = dtype.time_unit if isinstance(dtype, nw.Datetime | nw.Duration) else "us"
+        fine = "ns" if unit == "ns" else "us"
+        if dtype == nw.Duration:
+            # Each new row is stepped from its row of origin, so that no old one is rounded.
+            origins = old.to_numpy()
+            steps = np.rint((table.column(x) - origins / _SECOND) * (1e9 / _columns.NANOSECONDS[fine]))
+            return self._series(old.name, _narrowed(origins + steps.astype(f"timedelta64[{fine}]"), origins.dtype))
         if dtype.is_integer() and all(text.lstrip("-").isdigit() for text in table.texts(x)):
             return self._series(old.name, np.array(table.texts(x), dtype=np.int64))
         if dtype.is_numeric():
             return self._series(old.name, table.column(x), old)
-        unit = dtype.time_unit if isinstance(dtype, nw.Datetime) else "us"
-        ticks = table.ticks(x, _columns.NANOSECONDS[unit]).view(f"datetime64[{unit}]")
-        times = self._series(old.name, ticks)
+        ticks = table.ticks(x, _columns.NANOSECONDS[fine]).view(f"datetime64[{fine}]")
+        times = self._series(old.name, _narrowed(ticks, f"datetime64[{unit}]"))
+        if self._pandas is not None and hasattr(periods := old.to_native().dtype, "freq"):
+            return self._series(old.name, times.to_native().array.to_period(periods.freq))
         if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
             zoned = times.dt.replace_time_zone("UTC").dt.convert_time_zone(dtype.time_zone)
             return self._on_local_days(zoned, is_old, dtype.time_zone)
@@ -156,6 +164,12 @@ class Frame:
         if drift[is_old].any() or not drift.any() or np.abs(drift).max() > _HOUR:
             return times
         return self._series(times.name, (local - drift).astype(local.dtype)).dt.replace_time_zone(zone)
+
+
+def _narrowed(times: NDArray[Any], dtype: Any) -> NDArray[Any]:
+    """Times in their column's own unit, unless the step is too fine for that."""
+    narrow = times.astype(dtype)
+    return narrow if np.array_equal(narrow, times, equal_nan=True) else times
 
 
 def _is_row_numbers(index: Any) -> bool:

@@ -122,6 +122,7 @@ class GapFiller(TransformerMixin, Estimator):  # type: ignore[misc,valid-type]
         matrix = self._matrix(X, fitting=fitting)
         labels = numbered(matrix.shape[1])
         columns = [*_columns.by_position(matrix, labels, "X"), _columns.of_vector("index", np.arange(len(matrix)))]
-        filled, fitted, report = job.on_table(reading.table("X", columns), Roles(["index"], labels, [], None))
-        values = np.column_stack([filled.column(at) for at, _ in enumerate(labels)])
-        return Outcome(values.astype(matrix.dtype if matrix.dtype.kind == "f" else np.float64), fitted, report)
+        filling = job.on_columns("X", columns, Roles(["index"], labels, [], None))
+        values = np.column_stack([filling.values(at) for at, _ in enumerate(labels)])
+        dtype = matrix.dtype if matrix.dtype.kind == "f" else np.float64
+        return Outcome(values.astype(dtype), filling.model, filling.report)

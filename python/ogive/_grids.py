@@ -36,9 +36,9 @@ def fill_grid(job: Job, array: Any, x: list[str]) -> Outcome:
         numbers = type(array.variable)(rest, np.arange(np.prod(shape)).reshape(shape))
         is_labelled = len(rest) == 1 and array.get_index(rest[0]).is_unique
         columns.append(_columns.of_vector(group, flat(array[rest[0]].variable if is_labelled else numbers)))
-    filled, model, report = job.on_table(job.reading.table("the array", columns), Roles(x, [name], [], group))
-    values = filled.column(len(x)).reshape(array.shape)
+    filling = job.on_columns("the array", columns, Roles(x, [name], [], group))
+    filled, values = filling.after, filling.values(len(x)).reshape(array.shape)
     added = list(enumerate(filled.names()))[len(columns) :]
     out = array.copy(data=values.astype(array.dtype) if array.dtype.kind == "f" else values)
     coordinates = {label: (array.dims, filled.column(at).reshape(array.shape)) for at, label in added}
-    return Outcome(out.assign_coords(coordinates), model, report)
+    return Outcome(out.assign_coords(coordinates), filling.model, filling.report)

@@ -143,3 +143,38 @@ def test_a_model_is_a_method_or_else_a_file_as_on_the_command_line(wave, tmp_pat
         ogive.fill(wave, model="broken")
     with pytest.raises(ValueError, match=f"Choose from {', '.join(ogive._fill._METHODS)}, or give a saved model's"):
         ogive.fill(wave, x="t", model="gpp")
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+@pytest.mark.parametrize("every", ["1h 30min", pd.Timedelta(minutes=90), 5400])
+def test_durations_gain_rows_and_take_spans(wave, convert, every):
+    times = pd.to_timedelta(np.arange(62) * 90, "min").as_unit("ms")
+    given = convert(wave.assign(t=times[:60]).drop(10).reset_index(drop=True))
+    filled = pa.table(ogive.fill(given, x="t", every=every, horizon=2, max_gap="3h", model="gp")).to_pandas()
+    assert filled.t.dtype == times.dtype and list(filled.t) == list(times)
+    assert list(np.flatnonzero(filled.a_filled)) == [10, 60, 61]
+    with pytest.raises(ValueError, match="'1mo' does not suit an x of durations"):
+        ogive.fill(given, x="t", every="1mo")
+
+
+def test_an_index_of_periods_or_of_whole_seconds_gains_the_right_labels(wave):
+    months = pd.period_range("2000-01", periods=62, freq="M")
+    assert ogive.fill(wave[["a"]].set_axis(months[:60]), horizon=2, model="gp").index.equals(months)
+    for start in (pd.Timedelta(0), pd.Timestamp("2024-01-01")):
+        halves = start + pd.to_timedelta(np.arange(119) * 500, "ms")
+        filled = ogive.fill(wave[["a"]].set_axis(halves[::2].as_unit("s")), every="500ms", model="gp")
+        assert list(filled.index) == list(halves)
+
+
+@pytest.mark.parametrize("horizon", [0, 2])
+def test_flags_and_numbers_in_text_are_filled_as_their_values_are(wave, horizon):
+    flags, commas = (wave.a > 2).astype("boolean").mask(wave.a.isna()), wave.a.astype(str).str.replace(".", ",")
+    for spelled, values, decimal in [
+        (flags, flags.astype(float), None),
+        (wave.a > 2, (wave.a > 2).astype(float), None),
+        (commas, wave.a, None),
+        (commas, wave.a, "comma"),
+    ]:
+        options = {"x": "t", "y": "a", "horizon": horizon, "model": "gp"}
+        found = ogive.fill(wave.assign(a=spelled), **options, decimal=decimal)
+        np.testing.assert_array_equal(found.a, ogive.fill(wave.assign(a=values), **options).a)
