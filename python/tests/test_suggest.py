@@ -1,4 +1,5 @@
 import io
+import itertools
 
 import ogive
 import pandas as pd
@@ -24,3 +25,25 @@ def test_a_frame_gets_the_commands_suggestions_in_its_own_kind(command, tmp_path
     assert ogive.suggest(pl.from_pandas(trials), "gain", **options).schema == {"a": pl.Float64, "b": pl.Int64}
     with pytest.raises(ValueError, match="exactly one of minimize"):
         ogive.suggest(trials, "gain", space=["a=0..1"])
+
+
+OBJECTS = {"bias": (True, False), "depth": [None, 3], "layers": [(8, 8), (4,)], "word": ["a,b", "1"]}
+
+
+def test_choices_come_back_as_they_were_given_and_are_not_tried_twice():
+    space = OBJECTS | {"act": [abs, round], "share": [0.5, 1]}
+    trials = [trial | {"loss": 1} for trial in ogive.suggest([], "loss", minimize=True, space=space, n=62)]
+    trials += ogive.suggest(trials, "loss", minimize=True, space=space, n=3)
+    found = [tuple(id(trial[name]) for name in space) for trial in trials]
+    assert sorted(found) == sorted(itertools.product(*(map(id, values) for values in space.values())))
+    with pytest.raises(ValueError, match="row 0, column 'depth': 4 is not among the choices"):
+        ogive.suggest([trials[0] | {"depth": 4}], "loss", minimize=True, space=space)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas, lambda f: pd.read_csv(io.StringIO(f.to_csv()))])
+def test_choices_are_known_again_after_a_frame_has_changed_their_types(convert):
+    settings = [dict(zip(OBJECTS, row, strict=True)) for row in itertools.product(*OBJECTS.values())]
+    left = [settings.pop(5), settings.pop(0)]
+    found = ogive.suggest(convert(pd.DataFrame(settings).assign(loss=1)), "loss", minimize=True, space=OBJECTS, n=2)
+    rows = found.to_dicts() if isinstance(found, pl.DataFrame) else found.to_dict("records")
+    assert sorted(map(repr, rows)) == sorted(map(repr, left))
