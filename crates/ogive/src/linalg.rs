@@ -7,6 +7,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
+use crate::random::Random;
 use crate::{Error, Result};
 
 /// A = L L'. Work is on one thread, so that the bits do not depend on how many there are.
@@ -45,9 +46,10 @@ impl Cholesky {
         solve_lower_triangular_in_place(self.lower.as_ref(), b, Par::Seq);
     }
 
-    /// L z, which has covariance A when z is standard normal.
-    pub fn colour(&self, z: &[f64]) -> Vec<f64> {
-        product(self.lower.as_ref(), MatRef::from_column_major_slice(z, z.len(), 1)).col_as_slice(0).to_vec()
+    /// A draw from N(0, A).
+    pub fn draw(&self, random: &mut Random) -> Vec<f64> {
+        let z = Mat::from_fn(self.lower.nrows(), 1, |_, _| random.normal());
+        product(self.lower.as_ref(), z.as_ref()).col_as_slice(0).to_vec()
     }
 
     /// A^-1 b.

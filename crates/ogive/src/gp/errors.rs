@@ -39,7 +39,7 @@ impl GaussianProcess {
         let x = sample.select(asked.iter().copied()).x;
         let ((_, factor), moments) = (posterior.joint(&x, !draws.noiseless)?, posterior.predict(&x));
         let draw = |_| {
-            let errors = factor.colour(&asked.iter().map(|_| random.normal()).collect::<Vec<_>>());
+            let errors = factor.draw(random);
             errors.iter().zip(&moments).map(|(error, (_, variance))| error / variance.sqrt()).collect()
         };
         Ok((0..draws.count).map(draw).collect())

@@ -1,8 +1,14 @@
 //! Covariance functions, their sums and their products.
 
 use std::f64::consts::{PI, TAU};
+use std::ops::Range;
 
+use faer::MatRef;
 use serde::{Deserialize, Serialize};
+
+use crate::linalg::dot;
+use crate::ops::double::exp;
+use crate::ops::simd::vectorised;
 
 /// Likelihood is far sharper along a period than along a scale, so a period is optimised as this times its log.
 const PERIOD_UNITS: f64 = 30.0;
@@ -22,30 +28,28 @@ pub enum Shape {
 }
 
 impl Shape {
-    /// The correlation c at r^2, and -2 dc / d(r^2).
-    #[inline]
-    fn correlation(self, squared: f64) -> (f64, f64) {
-        let decay = |order: f64| {
-            let t = (order * squared).sqrt().min(700.0);
-            (t, (-t).exp())
-        };
-        match self {
-            Self::Rbf => {
-                let value = (-0.5 * squared).exp();
-                (value, value)
-            }
-            Self::Matern12 => {
-                let (t, e) = decay(1.0);
-                (e, e / t.max(1e-100))
-            }
-            Self::Matern32 => {
-                let (t, e) = decay(3.0);
-                ((1.0 + t) * e, 3.0 * e)
-            }
-            Self::Matern52 => {
-                let (t, e) = decay(5.0);
-                ((1.0 + t + t * t / 3.0) * e, 5.0 / 3.0 * (1.0 + t) * e)
-            }
+    /// Replaces each r^2 with the correlation c or, for `fall`, with -2 dc / d(r^2).
+    fn apply(self, squares: &mut [f64], fall: bool) {
+        macro_rules! each {
+            ($t_of:expr, |$t:pat_param, $decay:ident| $value:expr) => {
+                vectorised!(for square in squares.iter_mut() {
+                    let t: f64 = $t_of(*square);
+                    // Further off, a factorisation would multiply its way into subnormal numbers.
+                    let t = if t > 150.0 { 150.0 } else { t };
+                    let ($t, $decay) = (t, exp(-t));
+                    *square = $value;
+                })
+            };
+        }
+        let root = |order: f64| move |square: f64| (order * square).sqrt();
+        match (self, fall) {
+            (Self::Rbf, _) => each!(|square: f64| 0.5 * square, |_, decay| decay),
+            (Self::Matern12, false) => each!(root(1.0), |_, decay| decay),
+            (Self::Matern12, true) => each!(root(1.0), |t, decay| decay / (t + 1e-100)),
+            (Self::Matern32, false) => each!(root(3.0), |t, decay| (1.0 + t) * decay),
+            (Self::Matern32, true) => each!(root(3.0), |_, decay| 3.0 * decay),
+            (Self::Matern52, false) => each!(root(5.0), |t, decay| (1.0 + t + t * t * (1.0 / 3.0)) * decay),
+            (Self::Matern52, true) => each!(root(5.0), |t, decay| 5.0 / 3.0 * (1.0 + t) * decay),
         }
     }
 }
@@ -89,47 +93,74 @@ impl Kernel {
 
     /// The covariance of the function's values at two points.
     pub fn covariance(&self, a: &[f64], b: &[f64]) -> f64 {
+        self.covariances(a, MatRef::from_column_major_slice(b, 1, b.len()))[0]
+    }
+
+    /// The covariance between a point and each row of `others`.
+    pub(super) fn covariances(&self, point: &[f64], others: MatRef<f64>) -> Vec<f64> {
         match self {
             Self::Radial { shape, variance, lengthscales } => {
-                variance * shape.correlation(scaled(a, b, lengthscales).sum()).0
+                let mut values = squared_distances(point, others, lengthscales, 0..point.len());
+                shape.apply(&mut values, false);
+                values.iter_mut().for_each(|value| *value *= variance);
+                values
             }
             Self::Periodic { period, lengthscale } => {
-                (-2.0 * angles(a, b, *period).map(|angle| angle.sin().powi(2)).sum::<f64>() / lengthscale.powi(2)).exp()
+                let sines = |row| angles(point, others, row, *period).map(|angle| angle.sin().powi(2)).sum::<f64>();
+                (0..others.nrows()).map(|row| (-2.0 * sines(row) / lengthscale.powi(2)).exp()).collect()
             }
-            Self::Cosine { period } => (TAU * (a[0] - b[0]) / period).cos(),
-            Self::Sum(terms) => terms.iter().map(|term| term.covariance(a, b)).sum(),
-            Self::Product(left, right) => left.covariance(a, b) * right.covariance(a, b),
+            Self::Cosine { period } => {
+                column(others, 0).iter().map(|x| (TAU * (point[0] - x) / period).cos()).collect()
+            }
+            Self::Sum(terms) => terms.iter().fold(vec![0.0; others.nrows()], |mut sums, term| {
+                sums.iter_mut().zip(term.covariances(point, others)).for_each(|(sum, value)| *sum += value);
+                sums
+            }),
+            Self::Product(left, right) => times(left.covariances(point, others), &right.covariances(point, others)),
         }
     }
 
-    /// Adds `weight` times the covariance's slope along each parameter. Returns the slopes left over.
-    pub(super) fn add_slopes<'a>(&self, a: &[f64], b: &[f64], weight: f64, slopes: &'a mut [f64]) -> &'a mut [f64] {
+    /// Adds the slope of the weighted sum of those covariances along each parameter. Returns the slopes left over.
+    pub(super) fn add_slopes<'a>(
+        &self,
+        point: &[f64],
+        others: MatRef<f64>,
+        weights: &[f64],
+        slopes: &'a mut [f64],
+    ) -> &'a mut [f64] {
         match self {
             Self::Radial { shape, variance, lengthscales } => {
-                let (value, fall) = shape.correlation(scaled(a, b, lengthscales).sum());
-                slopes[0] += weight * variance * value;
-                for (input, squared) in scaled(a, b, lengthscales).enumerate() {
-                    slopes[1 + input.min(lengthscales.len() - 1)] += weight * variance * fall * squared;
+                slopes[0] += dot(&self.covariances(point, others), weights);
+                let mut falls = squared_distances(point, others, lengthscales, 0..point.len());
+                shape.apply(&mut falls, true);
+                let falls = times(falls, weights);
+                for input in 0..point.len() {
+                    let squares = squared_distances(point, others, lengthscales, input..input + 1);
+                    slopes[1 + input.min(lengthscales.len() - 1)] += variance * dot(&falls, &squares);
                 }
                 &mut slopes[1 + lengthscales.len()..]
             }
             Self::Periodic { period, lengthscale } => {
-                let factor = weight * self.covariance(a, b) * 2.0 / lengthscale.powi(2);
-                for angle in angles(a, b, *period) {
-                    slopes[0] += factor * (2.0 * angle).sin() * angle / PERIOD_UNITS;
-                    slopes[1] += factor * 2.0 * angle.sin().powi(2);
+                for (row, value) in times(self.covariances(point, others), weights).into_iter().enumerate() {
+                    let factor = value * 2.0 / lengthscale.powi(2);
+                    for angle in angles(point, others, row, *period) {
+                        slopes[0] += factor * (2.0 * angle).sin() * angle / PERIOD_UNITS;
+                        slopes[1] += factor * 2.0 * angle.sin().powi(2);
+                    }
                 }
                 &mut slopes[2..]
             }
             Self::Cosine { period } => {
-                let angle = TAU * (a[0] - b[0]) / period;
-                slopes[0] += weight * angle.sin() * angle / PERIOD_UNITS;
+                for (x, weight) in column(others, 0).iter().zip(weights) {
+                    let angle = TAU * (point[0] - x) / period;
+                    slopes[0] += weight * angle.sin() * angle / PERIOD_UNITS;
+                }
                 &mut slopes[1..]
             }
-            Self::Sum(terms) => terms.iter().fold(slopes, |rest, term| term.add_slopes(a, b, weight, rest)),
+            Self::Sum(terms) => terms.iter().fold(slopes, |rest, term| term.add_slopes(point, others, weights, rest)),
             Self::Product(left, right) => {
-                let rest = left.add_slopes(a, b, weight * right.covariance(a, b), slopes);
-                right.add_slopes(a, b, weight * left.covariance(a, b), rest)
+                let rest = left.add_slopes(point, others, &times(right.covariances(point, others), weights), slopes);
+                right.add_slopes(point, others, &times(left.covariances(point, others), weights), rest)
             }
         }
     }
@@ -163,14 +194,29 @@ impl Kernel {
     }
 }
 
-/// (d_i / lengthscale_i)^2 for each input.
-#[inline]
-fn scaled(a: &[f64], b: &[f64], lengthscales: &[f64]) -> impl Iterator<Item = f64> {
-    a.iter().zip(b).zip(lengthscales.iter().cycle()).map(|((a, b), lengthscale)| ((a - b) / lengthscale).powi(2))
+fn column<'a>(points: MatRef<'a, f64>, input: usize) -> &'a [f64] {
+    points.col(input).try_as_col_major().expect("points are stored by columns").as_slice()
 }
 
-fn angles(a: &[f64], b: &[f64], period: f64) -> impl Iterator<Item = f64> {
-    a.iter().zip(b).map(move |(a, b)| PI * (a - b) / period)
+/// For each row, the sum of (d_i / lengthscale_i)^2 over these inputs.
+fn squared_distances(point: &[f64], others: MatRef<f64>, lengthscales: &[f64], inputs: Range<usize>) -> Vec<f64> {
+    let mut sums = vec![0.0; others.nrows()];
+    vectorised!(for input in inputs {
+        let (own, precision) = (point[input], lengthscales[input.min(lengthscales.len() - 1)].recip());
+        for (sum, x) in sums.iter_mut().zip(column(others, input)) {
+            *sum += ((own - x) * precision).powi(2);
+        }
+    });
+    sums
+}
+
+fn angles(point: &[f64], others: MatRef<f64>, row: usize, period: f64) -> impl Iterator<Item = f64> {
+    (0..point.len()).map(move |input| PI * (point[input] - others[(row, input)]) / period)
+}
+
+fn times(mut values: Vec<f64>, factors: &[f64]) -> Vec<f64> {
+    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+    values
 }
 
 impl std::ops::Add for Kernel {

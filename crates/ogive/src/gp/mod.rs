@@ -7,7 +7,6 @@ mod kernel;
 mod lanes;
 mod smooth;
 mod state_space;
-mod table;
 
 use ndarray::{Array3, Axis};
 use ogive_data::{Inputs, Observations};
@@ -71,6 +70,9 @@ impl GaussianProcess {
     /// Each group and each output counts as an independent draw.
     pub fn fit(&self, data: &Observations) -> Result<Self> {
         self.check(data)?;
+        if self.noise == 0.0 {
+            return Err(Error::Usage("fitting scales the noise, so it must start above zero".into()));
+        }
         self.fit_samples(&Sample::split(data))
     }
 
@@ -146,7 +148,7 @@ impl Posterior for Functions {
             for output in 0..self.widths.y {
                 let (means, factor) = self.function(group, output).joint(&x, !draws.noiseless)?;
                 for draw in 0..draws.count {
-                    let offsets = factor.colour(&rows.iter().map(|_| random.normal()).collect::<Vec<_>>());
+                    let offsets = factor.draw(&mut random);
                     (0..rows.len()).for_each(|at| out[[draw, rows[at], output]] = means[at] + offsets[at]);
                 }
             }

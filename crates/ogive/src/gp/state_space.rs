@@ -198,18 +198,21 @@ impl<const B: usize, const L: usize> Transitions<'_, B, L> {
 fn log_evidence<const B: usize>(processes: [&StateSpace; LANES], sample: &Sample) -> [f64; LANES] {
     let mut transitions = Transitions::<B, LANES> { processes, kept: Vec::new() };
     let (variances, noise) = (transitions.variances(), Lanes(processes.map(|process| process.noise)));
+    // The product of the variances is taken in this unit, so that it neither overflows nor underflows.
+    let unit = processes[0].noise + processes[0].terms.iter().map(|term| term.variance()).sum::<f64>();
+    let per_unit = Lanes([unit.recip(); LANES]);
     let (mut state, mut deviance, mut determinant) = (Moments::ZERO, Lanes::ZERO, Lanes::ONE);
     vectorised!(for (at, &y) in sample.y.iter().enumerate() {
         state.advance(transitions.over(sample.x[at] - sample.x[at.saturating_sub(1)]));
         let (k, mean, variance) = state.forecast(&variances);
         let (error, precision) = (Lanes([y; LANES]) - mean, Lanes::ONE / (variance + noise));
         state.absorb(&k, error, precision);
-        (deviance, determinant) = (deviance + error * error * precision, determinant * (variance + noise));
+        (deviance, determinant) = (deviance + error * error * precision, determinant * ((variance + noise) * per_unit));
         if at % 16 == 15 || at + 1 == sample.y.len() {
             (deviance, determinant) = (deviance + Lanes(determinant.0.map(f64::ln)), Lanes::ONE);
         }
     });
-    deviance.0.map(|deviance| -0.5 * (deviance + sample.y.len() as f64 * TAU.ln()))
+    deviance.0.map(|deviance| -0.5 * (deviance + sample.y.len() as f64 * (TAU * unit).ln()))
 }
 
 fn simulate<const B: usize>(process: &StateSpace, x: &[f64], random: &mut Random) -> Vec<f64> {

@@ -13,7 +13,7 @@ fn draw(process: &GaussianProcess, dims: usize, count: usize, extent: f64) -> Sa
         x[1] = x[0];
     }
     let sample = Sample { dims, x, y: Vec::new() };
-    let y = process.factorise(&sample, &[]).unwrap().colour(&(0..count).map(|_| random.normal()).collect::<Vec<_>>());
+    let y = process.factorise(&sample, &[]).unwrap().draw(&mut random);
     Sample { y, ..sample }
 }
 
@@ -114,4 +114,15 @@ fn too_many_rows_are_refused() {
     let x: Vec<f64> = (0..120_000).map(f64::from).collect();
     let refusal = markov().condition(&Observations::series(&x, &x)).err().unwrap();
     assert!(refusal.to_string().contains("at most 10000 rows"));
+}
+
+#[test]
+fn the_filter_finds_the_evidence_in_any_unit() {
+    for unit in [1e-30, 1.0, 1e30] {
+        let process = GaussianProcess { kernel: Kernel::radial(Shape::Matern32, unit, 3.0), noise: 0.1 * unit };
+        let x = Vec::from_iter((0..40).map(f64::from));
+        let sample = Sample { dims: 1, y: x.iter().map(|x| unit.sqrt() * x.sin()).collect(), x };
+        let dense = Conditioned::new(&process, sample.clone(), &[]).unwrap().log_evidence();
+        assert!((process.evidence_with_slopes(&sample).unwrap().0 - dense).abs() < 1e-8, "{unit}");
+    }
 }

@@ -78,9 +78,7 @@ impl Prior {
     pub(crate) fn functions(self, x: &[f64], count: usize, random: &mut Random) -> Result<Vec<Vec<f64>>> {
         if let Some(process) = self.process() {
             let factor = process.factorise(&Sample { dims: 1, x: x.to_vec(), y: Vec::new() }, &[])?;
-            return Ok((0..count)
-                .map(|_| factor.colour(&x.iter().map(|_| random.normal()).collect::<Vec<_>>()))
-                .collect());
+            return Ok((0..count).map(|_| factor.draw(random)).collect());
         }
         let mixed: &[Self] = match self {
             Self::AllKernels => &[Self::Rbf, Self::Periodic, Self::NoisyMatern],

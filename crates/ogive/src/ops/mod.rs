@@ -12,6 +12,7 @@ mod convolve;
 mod curves;
 mod dense;
 mod depthwise;
+pub mod double;
 mod elementwise;
 mod gate;
 mod gaussian;

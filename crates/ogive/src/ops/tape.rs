@@ -1,11 +1,12 @@
 //! Reverse-mode differentiation. Each operation leaves a closure on its thread's tape.
 
-use super::gpu::{Array, Gpu};
-use super::product::{Start, View, multiply, product};
-use super::{Matrix, Shared};
 use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
+
+use super::gpu::{Array, Gpu};
+use super::product::{Start, View, multiply, product};
+use super::{Matrix, Shared};
 
 /// A tracked tensor's place on the tape, and its shape.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mixture::normal_density;
+use super::normal::normal_density;
 use super::{Component, Predictive};
 use crate::minimise::minimise;
 use crate::statistics::{quantile, spread_out};

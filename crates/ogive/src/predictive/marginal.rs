@@ -1,6 +1,6 @@
 //! One point's distribution in the user's units: a Gaussian mixture, seen through a warp.
 
-use super::mixture::normal_cdf;
+use super::normal::normal_cdf;
 use super::quadrature::{HERMITE, gaussian_between, integrate};
 use super::{Component, Mixture};
 use crate::Range;
@@ -41,7 +41,7 @@ impl<'a> Marginal<'a> {
         }
         let centre = self.warp.restore(self.latent().mean());
         let (mut total, mut first, mut second) = (0.0, 0.0, 0.0);
-        for part in self.components {
+        for part in self.components.iter().filter(|part| part.weight > 0.0) {
             self.visit(part, |y, probability| {
                 let weight = part.weight * probability;
                 (total, first, second) =
@@ -60,7 +60,7 @@ impl<'a> Marginal<'a> {
         let (first, last) = (standard(low), standard(high));
         let is_gentle = match warp.range {
             Range::Count => false,
-            Range::Positive => part.std < 0.5,
+            Range::Positive => part.std < 0.5 || part.mean > REACH * part.std,
             _ => first < -REACH && last > REACH,
         };
         if is_gentle {
@@ -133,12 +133,15 @@ impl<'a> Marginal<'a> {
             let part = y - y.floor();
             return (1.0 - part) * self.crps(y.floor()) + part * self.crps(y.ceil());
         }
-        let [low, lower, upper, high] = [1e-7, 0.1, 0.9, 1.0 - 1e-7].map(|level| self.quantile(level));
+        let parts = || self.components.iter().filter(|part| part.weight > 0.0);
+        let low = self.warp.restore(parts().map(|part| part.mean - REACH * part.std).fold(f64::MAX, f64::min));
+        let high = self.warp.restore(parts().map(|part| part.mean + REACH * part.std).fold(f64::MIN, f64::max));
+        let [lower, upper] = [0.1, 0.9].map(|level| self.quantile(level));
         let split = y.min(high).max(low);
         let mut ends = [low, lower, upper, high, split];
         ends.sort_unstable_by(f64::total_cmp);
-        // Far from zero, rounding sets a floor under the accuracy.
-        let tolerance = 1e-6 * (upper - lower) + 1e-8 * (high - low) + 1e-15 * high.abs();
+        // The rule's own error is about a hundredth of this. Far from zero, rounding sets a floor under it.
+        let tolerance = 3e-5 * (upper - lower) + 1e-8 * (high - low) + 1e-15 * high.abs();
         let panel = |ends: &[f64]| {
             let step = f64::from(ends[0] >= split);
             let squared_error = |v: f64| (self.latent().cdf(self.warp.latent(v)) - step).powi(2);

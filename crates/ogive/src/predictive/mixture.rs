@@ -1,6 +1,9 @@
 //! The mathematics of one Gaussian mixture.
 
-use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+use std::f64::consts::TAU;
+
+use super::normal::{expected_distance, log_normal_cdf, normal_cdf, normal_density};
+use crate::ops::simd::vectorised;
 
 /// One Gaussian of a mixture.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -20,32 +23,44 @@ pub struct Mixture<'a> {
     pub components: &'a [Component],
 }
 
-pub(crate) fn normal_cdf(z: f64) -> f64 {
-    0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
-}
-
-pub(crate) fn normal_density(z: f64) -> f64 {
-    (-0.5 * z * z).exp() / TAU.sqrt()
-}
-
 /// The standard Gaussian's quantile.
 pub(crate) fn normal_quantile(level: f64) -> f64 {
     Mixture { components: &[Component { weight: 1.0, mean: 0.0, std: 1.0 }] }.quantile(level)
 }
 
-/// Far down the tail, where the CDF underflows, it is the density over |z|.
-fn log_normal_cdf(z: f64) -> f64 {
-    if z > -35.0 { normal_cdf(z).ln() } else { -0.5 * z * z - (-z * TAU.sqrt()).ln() }
-}
-
-/// E|X| for X ~ N(mean, std^2).
-fn expected_distance(mean: f64, std: f64) -> f64 {
-    mean * (2.0 * normal_cdf(mean / std) - 1.0) + 2.0 * std * normal_density(mean / std)
+/// The expectation of each of some values over a mixture's components, in vectors.
+macro_rules! expect_each {
+    ($mixture:expr, |$part:ident| $values:expr) => {
+        $mixture.expect_each(
+            #[inline(always)]
+            move |$part: &Component| $values,
+        )
+    };
 }
 
 impl Mixture<'_> {
     fn expect(&self, value: impl Fn(&Component) -> f64) -> f64 {
         self.components.iter().map(|part| part.weight * value(part)).sum()
+    }
+
+    /// The terms wait in a buffer, because the compiler would not vectorise a loop that also sums them in order.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop)]
+    fn expect_each<const N: usize>(&self, values: impl Fn(&Component) -> [f64; N]) -> [f64; N] {
+        const BLOCK: usize = 16;
+        vectorised!({
+            let (mut sums, mut terms) = ([0.0; N], [[0.0; BLOCK]; N]);
+            for parts in self.components.chunks(BLOCK) {
+                for at in 0..parts.len().min(BLOCK) {
+                    let values = values(&parts[at]);
+                    for which in 0..N {
+                        terms[which][at] = parts[at].weight * values[which];
+                    }
+                }
+                sums.iter_mut().zip(&terms).for_each(|(sum, terms)| *sum += terms[..parts.len()].iter().sum::<f64>());
+            }
+            sums
+        })
     }
 
     /// The mean.
@@ -63,12 +78,12 @@ impl Mixture<'_> {
 
     /// P(Y <= y).
     pub fn cdf(&self, y: f64) -> f64 {
-        self.expect(|part| normal_cdf((y - part.mean) / part.std)).clamp(0.0, 1.0)
+        expect_each!(self, |part| [normal_cdf((y - part.mean) / part.std)])[0].clamp(0.0, 1.0)
     }
 
     /// P(Y > y), accurate far into the tail.
     pub fn above(&self, y: f64) -> f64 {
-        self.expect(|part| normal_cdf((part.mean - y) / part.std)).clamp(0.0, 1.0)
+        expect_each!(self, |part| [normal_cdf((part.mean - y) / part.std)])[0].clamp(0.0, 1.0)
     }
 
     /// The log density at y.
@@ -97,10 +112,11 @@ impl Mixture<'_> {
         let mut between = 0.0;
         for (at, a) in self.components.iter().enumerate() {
             let earlier = Self { components: &self.components[..at] };
-            let apart = earlier.expect(|b| expected_distance(a.mean - b.mean, (a.std * a.std + b.std * b.std).sqrt()));
+            let [apart] =
+                expect_each!(earlier, |b| [expected_distance(a.mean - b.mean, (a.std * a.std + b.std * b.std).sqrt())]);
             between += a.weight * (apart + a.weight * a.std / std::f64::consts::PI.sqrt());
         }
-        self.expect(|part| expected_distance(y - part.mean, part.std)) - between
+        expect_each!(self, |part| [expected_distance(y - part.mean, part.std)])[0] - between
     }
 
     /// The y with P(Y <= y) = `level`, by Halley's method kept inside a shrinking bracket.
@@ -114,13 +130,13 @@ impl Mixture<'_> {
         let (mut low, mut high) = (-std / odds, std * odds);
         let mut y = (4.91 * std * (level.powf(0.14) - (1.0 - level).powf(0.14))).clamp(low, high);
         for _ in 0..200 {
-            let (mut excess, mut slope, mut bend) = (-level, 0.0, 0.0);
-            for part in self.components {
-                let z = (y - (part.mean - mean)) / part.std;
-                let density = part.weight * normal_density(z) / part.std;
-                (excess, slope, bend) =
-                    (excess + part.weight * normal_cdf(z), slope + density, bend - density * z / part.std);
-            }
+            let [below, slope, bend] = expect_each!(self, |part| {
+                let precision = part.std.recip();
+                let z = (y - (part.mean - mean)) * precision;
+                let density = normal_density(z) * precision;
+                [normal_cdf(z), density, -density * z * precision]
+            });
+            let excess = below - level;
             let (next, tail) = (y - excess / (slope - 0.5 * excess * bend / slope), level.min(1.0 - level));
             let curvature = (excess / slope * (bend / slope)).abs();
             if excess.abs() <= 1e-4 * tail && curvature <= 1e-4 {

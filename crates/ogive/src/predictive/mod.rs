@@ -3,6 +3,7 @@
 mod calibration;
 mod marginal;
 mod mixture;
+mod normal;
 mod quadrature;
 mod scores;
 
@@ -12,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use crate::range::{Range, Warp};
 pub(crate) use calibration::Calibration;
 pub use marginal::Marginal;
+pub(crate) use mixture::normal_quantile;
 pub use mixture::{Component, Mixture};
-pub(crate) use mixture::{normal_cdf, normal_quantile};
+pub(crate) use normal::normal_cdf;
 pub use scores::Scores;
 
 /// A distribution for each of some points. It includes observation noise.

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use super::mixture::normal_density;
+use super::normal::normal_density;
 
 const ORDER: usize = 24;
 
@@ -43,16 +43,22 @@ pub fn gaussian_between(from: f64, to: f64) -> impl Iterator<Item = (f64, f64)> 
 ///
 /// With `whole`, it is the sum of f(k) over the whole numbers from `from` to `to` - 1.
 pub fn integrate(f: &impl Fn(f64) -> f64, from: f64, to: f64, tolerance: f64, whole: bool) -> f64 {
+    refine(f, from, to, None, tolerance, whole)
+}
+
+/// `known` has f at the start, the middle and the end.
+fn refine(f: &impl Fn(f64) -> f64, from: f64, to: f64, known: Option<[f64; 3]>, tolerance: f64, whole: bool) -> f64 {
     let width = to - from;
     if whole && width <= 8.0 {
         return (0..width as usize).map(|k| f(from + k as f64)).sum();
     }
-    let start = if whole { from - 0.5 } else { from };
-    let [a, b, c, d, e] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|part| f(start + part * width));
+    let at = |part: f64| f(if whole { from - 0.5 } else { from } + part * width);
+    let ([a, c, e], [b, d]) = (known.unwrap_or_else(|| [0.0, 0.5, 1.0].map(at)), [0.25, 0.75].map(at));
     let (coarse, fine) = (width * (a + 4.0 * c + e) / 6.0, width * (a + 4.0 * (b + d) + 2.0 * c + e) / 12.0);
     let middle = if whole { (from + 0.5 * width).floor() } else { from + 0.5 * width };
     if (fine - coarse).abs() > tolerance && from < middle && middle < to {
-        return integrate(f, from, middle, tolerance, whole) + integrate(f, middle, to, tolerance, whole);
+        let half = |from, to, known| refine(f, from, to, (!whole).then_some(known), tolerance, whole);
+        return half(from, middle, [a, b, c]) + half(middle, to, [c, d, e]);
     }
     fine + (fine - coarse) / 15.0
 }

@@ -19,8 +19,7 @@ use crate::{Component, Draws, ImplicitPrior, Monitor, Result, TableModel};
 /// A member holds out one row in this many, up to a limit past which more would tell nothing new.
 const FOLDS: usize = 8;
 const MOST_HELD_OUT: usize = 1000;
-/// The components of a prediction.
-const CORES: usize = MOST_CLUSTERS;
+/// The components of a prediction's tail.
 const TAILS: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +85,7 @@ impl Ensemble {
             };
             reduced(&forecasts.iter().map(family).collect::<Vec<_>>(), size, weight, rounds)
         };
-        let (cores, tails, rounds) = (CORES.min(count), TAILS.min(count), 2);
+        let (cores, tails, rounds) = (MOST_CLUSTERS.min(count), TAILS.min(count), 2);
         let Some((weight, tail)) = self.spread.tail else {
             return Ok(part(self.spread.core, cores, 1.0, rounds));
         };

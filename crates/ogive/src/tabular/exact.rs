@@ -105,7 +105,7 @@ impl Exact {
         let (means, factor) = self.fitted().posterior.joint(&Sample::of(x, &[]).x, !draws.noiseless)?;
         for (draw, mut values) in out.rows_mut().into_iter().enumerate() {
             let mut random = Random::new(draws.seed, Stream::Samples, draw);
-            let offsets = factor.colour(&means.iter().map(|_| random.normal()).collect::<Vec<_>>());
+            let offsets = factor.draw(&mut random);
             values
                 .iter_mut()
                 .zip(means.iter().zip(offsets))

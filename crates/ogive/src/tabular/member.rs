@@ -156,7 +156,7 @@ impl Member {
             steps: design.steps,
             rule: Rule { orthogonalise: true, decay: 0.1 },
             peak_rate: design.rate,
-            checks: if design.is_paper() { 100 } else { 40 },
+            checks: if design.is_paper() { 100 } else { (design.steps / 25).clamp(4, 40) },
             patience: 12,
             seed: design.seed,
         };

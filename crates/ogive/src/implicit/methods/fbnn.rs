@@ -4,6 +4,7 @@
 //! Stein estimator gives the scores. They are constants, so the prior cannot be learned.
 
 use super::{PREDICTING_NETWORKS, declare_noise};
+use crate::Result;
 use crate::gp::{GaussianProcess, Sample, Shape};
 use crate::implicit::parts::{LEAKY, Start, stein_score};
 use crate::implicit::priors::{Architecture, BayesianNetwork};
@@ -11,7 +12,6 @@ use crate::implicit::{Batch, Design, Forecast, Method, Rows, TableModel};
 use crate::network::{Bound, Layout, Parameter, Weights};
 use crate::ops::{Activation, Matrix, Tensor};
 use crate::random::Random;
-use crate::{Error, Result};
 
 /// Measurement points drawn from the whole range of the inputs, beside those from the batch.
 const SCATTERED: usize = 5;
@@ -83,9 +83,7 @@ impl Method for Fbnn {
     }
 
     fn loss(&self, weights: &Bound, batch: &Batch, random: &mut Random) -> Result<Tensor> {
-        let Some((prior, ranges)) = &self.training else {
-            return Err(Error::Usage("a saved fBNN cannot be trained further".into()));
-        };
+        let (prior, ranges) = self.training.as_ref().expect("training calls `start` first");
         let (rows, draws, paper) = (batch.x.rows, self.draws_and_jitter().0, self.design.is_paper());
         let anywhere = |_, input: usize| random.between(ranges[input].0.into(), ranges[input].1.into()) as f32;
         let x =
@@ -123,7 +121,7 @@ impl Method for Fbnn {
             FixedPrior::Gaussian(process) => {
                 let factor =
                     GaussianProcess { noise: 1e-8, ..process.clone() }.factorise(&Sample::of(x, &[]), &[]).ok()?;
-                let mut draw = || factor.colour(&(0..x.rows).map(|_| random.normal()).collect::<Vec<_>>());
+                let mut draw = || factor.draw(&mut random);
                 let values = (0..20).flat_map(|_| draw()).map(|value| value as f32).collect();
                 Some(Tensor::constant(Matrix::new(20, x.rows, values)))
             }

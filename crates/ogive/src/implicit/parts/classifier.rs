@@ -16,12 +16,14 @@ pub struct Classifier(Perceptron);
 impl Classifier {
     /// The published network, starting with a spread of `std`, or by default a smaller one.
     pub fn new(layout: &mut Layout, design: &Design, inputs: usize, std: f32) -> Self {
-        if design.is_paper() {
-            let pace = (PUBLISHED_RATE / design.rate).max(1.0);
-            return Self(layout.paced(pace, |layout| Perceptron::published(layout, "classifier", (inputs, 1), std)));
-        }
-        let starts = [Start::Scaled(1.0), Start::Scaled(0.1)];
-        Self(Perceptron::new(layout, "classifier", &[inputs, 32, 1], Tensor::silu, starts, Kind::Edge))
+        Self(layout.unsaved(|layout| {
+            if design.is_paper() {
+                let pace = (PUBLISHED_RATE / design.rate).max(1.0);
+                return layout.paced(pace, |layout| Perceptron::published(layout, "classifier", (inputs, 1), std));
+            }
+            let starts = [Start::Scaled(1.0), Start::Scaled(0.1)];
+            Perceptron::new(layout, "classifier", &[inputs, 32, 1], Tensor::silu, starts, Kind::Edge)
+        }))
     }
 
     /// What the classifier minimises. Chance gives ln 2.

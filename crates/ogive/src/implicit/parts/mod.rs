@@ -6,6 +6,7 @@ mod gates;
 mod generator;
 mod perceptron;
 mod stein;
+mod table_gp;
 
 pub(super) use classifier::{Classifier, overlapping};
 pub(super) use conditional::Conditional;

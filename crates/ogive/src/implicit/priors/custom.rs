@@ -37,7 +37,7 @@ pub trait ImplicitPrior: Send + Sync {
         }
     }
 
-    /// How many functions the covariance is estimated from.
+    /// How many functions the covariance is estimated from. The paper preset has its own number.
     fn draws(&self) -> usize {
         64
     }

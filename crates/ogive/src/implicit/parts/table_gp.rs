@@ -1,7 +1,7 @@
-//! Hyperparameters for a table's standardised columns.
+//! A Gaussian process for a table's standardised columns: the model `gp`, and the prior of `fbnn-gp`.
 
-use super::{GaussianProcess, Kernel, Sample, Shape};
 use crate::Result;
+use crate::gp::{GaussianProcess, Kernel, Sample, Shape};
 use crate::ops::Matrix;
 use crate::statistics::spread_out;
 
