@@ -50,6 +50,18 @@ pub fn check_writable(path: &Path) -> Result<()> {
     if is_stream(path) { Ok(()) } else { temporary_beside(path).map(drop).map_err(|cause| write_error(path, cause)) }
 }
 
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let resolved = |path: &Path| {
+        fs::canonicalize(path).ok().or_else(|| Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?)))
+    };
+    !is_stream(one) && resolved(one).is_some_and(|one| Some(one) == resolved(other))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 /// A pipe or a device must be written to, not replaced.
 fn is_stream(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
@@ -57,7 +69,7 @@ fn is_stream(path: &Path) -> bool {
 
 fn temporary_beside(path: &Path) -> io::Result<(NamedTempFile, PathBuf)> {
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(&target);
     if target.is_dir() {
         return Err(io::Error::other("it is a folder"));
     }

@@ -16,9 +16,9 @@ mod values;
 
 pub use encoding::{Axis, Feature, Roles, Schema, Step, Unplaced, add_rows};
 pub use error::{Error, Result};
-pub use files::{check_writable, exit_discarding_unfinished_files, write_atomically};
-pub use formats::{Format, ReadOptions, TableReader, write_tables};
+pub use files::{check_writable, exit_discarding_unfinished_files, is_same_file, write_atomically};
+pub use formats::{Format, ReadOptions, TableReader, overlapped, write_tables};
 pub use images::{Image, read_images};
 pub use observations::{Groups, Inputs, Observations};
-pub use table::{Cells, Column, Table, Texts};
+pub use table::{Cells, Column, Table, Texts, find_name};
 pub use values::{CellType, DateOrder, DecimalMark, Values};

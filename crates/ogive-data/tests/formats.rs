@@ -229,3 +229,11 @@ fn mangled_text_gives_a_table_or_an_error_and_never_a_panic() {
     }
     assert!(tables > 300);
 }
+
+#[test]
+fn a_sentinel_is_found_in_single_precision() {
+    let column = ogive_data::Column::numbers("y", vec![1.0, (-999.9f32).into(), -999.9]);
+    let options = ReadOptions { missing: vec!["-999.9".into()], ..ReadOptions::default() };
+    let values = Table::new("test", vec![column]).unwrap().with_options(&options).numbers(0).unwrap();
+    assert_eq!(Vec::from_iter(values.iter().map(|value| value.is_nan())), [false, true, true]);
+}

@@ -51,6 +51,7 @@ pub fn add_rows(table: &Table, schema: &Schema, every: Option<Step>, horizon: us
 
     let spelling = times.as_ref().map(|times| times.spelling(table, column)).unwrap_or_default();
     let month_ends = times.as_ref().is_some_and(|times| times.moments.iter().flatten().all(is_month_end));
+    let mark = table.mark_in(column);
     let position = |row: Row| match (step, &times) {
         (Step::Time(span), Some(times)) => {
             let moment = advance(times.moments[row.old]?, span.checked_mul(row.steps).ok()?, month_ends)?;
@@ -63,7 +64,7 @@ pub fn add_rows(table: &Table, schema: &Schema, every: Option<Step>, horizon: us
         _ => {
             let mut text = String::new();
             let value = tidy(x(row.old) + row.steps as f64 * step.length(), step.length());
-            push_number(value, table.mark(), &mut text);
+            push_number(value, mark, &mut text);
             Some(text)
         }
     };
@@ -71,12 +72,22 @@ pub fn add_rows(table: &Table, schema: &Schema, every: Option<Step>, horizon: us
     let extend = |(index, Column { name, cells }): (usize, &Column)| {
         let is_constant = |rows: &Vec<usize>| rows.iter().all(|&row| cells.text(row) == cells.text(rows[0]));
         let copied = !outputs.contains(&index) && series.iter().all(is_constant);
+        if let Cells::Numbers(values) = cells
+            && index != column
+        {
+            let value = |row: &Row| if row.steps == 0 || copied { values[row.old] } else { f64::NAN };
+            return Ok(Column::numbers(name, rows.iter().map(value).collect()));
+        }
         let cell = |&row: &Row| match row.steps {
-            1.. if index == column => position(row)
-                .map(Into::into)
-                .ok_or_else(|| table.cell_error(row.old, column, "cannot be advanced that far")),
-            1.. if !copied => Ok("".into()),
-            _ => Ok(cells.text(row.old)),
+            1.. if index == column => {
+                position(row).ok_or_else(|| table.cell_error(row.old, column, "cannot be advanced that far"))
+            }
+            1.. if !copied => Ok(String::new()),
+            _ => {
+                let mut text = String::new();
+                cells.push_text(row.old, mark, &mut text);
+                Ok(text)
+            }
         };
         Ok(Column { name: name.clone(), cells: Cells::Text(rows.iter().map(cell).collect::<Result<_>>()?) })
     };

@@ -3,11 +3,13 @@
 mod delimited;
 mod grid;
 mod npy;
+mod overlap;
 mod parquet;
 mod reader;
 mod writer;
 mod xlsx;
 
+pub use overlap::overlapped;
 pub use reader::{ReadOptions, TableReader};
 pub use writer::{Format, write_tables};
 

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 pub use cells::{Cells, Texts};
 
+use crate::values::agreed_mark;
 use crate::{CellType, DecimalMark, Error, ReadOptions, Result};
 
 /// A name and its cells.
@@ -21,6 +22,20 @@ impl Column {
     /// A column of numbers, where NaN is a blank.
     pub fn numbers(name: impl Into<String>, values: Vec<f64>) -> Self {
         Self { name: name.into(), cells: Cells::Numbers(values) }
+    }
+}
+
+/// Where a name stands among others. Letter case and outer spaces may differ, if only one fits.
+///
+/// The error is the number that fit.
+pub fn find_name<'a>(names: impl Iterator<Item = &'a str> + Clone, name: &str) -> std::result::Result<usize, usize> {
+    if let Some(exact) = names.clone().position(|known| known == name) {
+        return Ok(exact);
+    }
+    let wanted = name.trim().to_lowercase();
+    match names.enumerate().filter(|(_, known)| known.trim().to_lowercase() == wanted).collect::<Vec<_>>()[..] {
+        [(only, _)] => Ok(only),
+        ref alike => Err(alike.len()),
     }
 }
 
@@ -95,13 +110,10 @@ impl Table {
         if let Some(&exact) = self.places.get(name) {
             return Ok(exact);
         }
-        let wanted = name.trim().to_lowercase();
-        let fits = |&index: &usize| self.columns[index].name.trim().to_lowercase() == wanted;
-        match (0..self.columns.len()).filter(fits).collect::<Vec<_>>()[..] {
-            [only] => Ok(only),
-            [] => Err(self.error(format!("there is no column '{name}'. The columns are {}", self.listed_names()))),
-            _ => Err(self.error(format!("several columns are spelled like '{name}'. Give the exact letter case"))),
-        }
+        find_name(self.columns.iter().map(|column| column.name.as_str()), name).map_err(|alike| match alike {
+            0 => self.error(format!("there is no column '{name}'. The columns are {}", self.listed_names())),
+            _ => self.error(format!("several columns are spelled like '{name}'. Give the exact letter case")),
+        })
     }
 
     fn listed_names(&self) -> String {
@@ -161,9 +173,15 @@ impl Table {
         self.decimal.unwrap_or(DecimalMark::Point)
     }
 
+    /// The same among one column's old numbers, which may be text with a mark of its own.
+    pub(crate) fn mark_in(&self, column: usize) -> DecimalMark {
+        let Cells::Text(texts) = &self.columns[column].cells else { return self.mark() };
+        self.decimal.or_else(|| agreed_mark(std::slice::from_ref(texts))).unwrap_or(DecimalMark::Point)
+    }
+
     /// Puts numbers into the given rows of a column, which must ascend. Other cells keep their spelling.
     pub fn set_numbers(&mut self, column: usize, rows: &[usize], values: &[f64]) {
-        let mark = self.mark();
+        let mark = self.mark_in(column);
         self.columns[column].cells.set_numbers(rows, values, mark);
         self.types[column] = None;
     }

@@ -98,7 +98,7 @@ pub(crate) fn push_number(value: f64, mark: DecimalMark, out: &mut String) {
     if value.is_nan() {
         return;
     }
-    let mut buffer = ryu::Buffer::new();
+    let mut buffer = zmij::Buffer::new();
     let text = buffer.format(value + 0.0);
     let text = text.strip_suffix(".0").unwrap_or(text);
     match mark {
@@ -118,7 +118,9 @@ impl Table {
             }
         };
         for sentinel in self.options.missing.iter().filter_map(|text| text.parse::<f64>().ok()) {
-            values.iter_mut().filter(|value| **value == sentinel).for_each(|value| *value = f64::NAN);
+            // A file may have stored it in single precision.
+            let spellings = [sentinel, f64::from(sentinel as f32)];
+            values.iter_mut().filter(|value| spellings.contains(value)).for_each(|value| *value = f64::NAN);
         }
         // Squares and their sums must stay finite.
         match values.iter().position(|value| value.abs() > 1e100) {

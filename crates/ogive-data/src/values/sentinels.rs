@@ -4,7 +4,9 @@ use crate::Table;
 
 /// Whether a number is all nines, as -99.9 and 9999 are, or the end of a 16-bit integer's range.
 fn looks_made_up(value: f64) -> bool {
-    let is_nines = value.abs() >= 9.0 && value.abs().to_string().bytes().all(|digit| matches!(digit, b'9' | b'.'));
+    let is_single = f64::from(value as f32) == value;
+    let digits = if is_single { (value.abs() as f32).to_string() } else { value.abs().to_string() };
+    let is_nines = value.abs() >= 9.0 && digits.bytes().all(|digit| matches!(digit, b'9' | b'.'));
     (is_nines && value != 9.0) || [-32768.0, -32767.0, 32767.0, 65535.0].contains(&value)
 }
 
@@ -45,6 +47,7 @@ mod tests {
     fn only_a_made_up_number_far_from_the_rest_is_suspect() {
         assert_eq!(suspect(&[19.0, -9999.0, 21.0, f64::NAN, -9999.0]), Some(-9999.0));
         assert_eq!(suspect(&[0.0, 3.5, 99.99]), Some(99.99));
+        assert!(suspect(&[0.0, 3.5, (-999.9f32).into()]).is_some());
         assert_eq!(suspect(&[10.0, 700.0, 999.0]), None);
         assert_eq!(suspect(&[19.0, 21.0, 20_000.0]), None);
     }

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::formats::Batches;
+use crate::formats::{Batches, overlapped};
 use crate::{DecimalMark, Table};
 
 /// Cells that one thread spells at a time.
 const CHUNK_CELLS: usize = 1 << 14;
 
 /// Writes a header and every row. Without tabs, decimal commas call for semicolons.
-pub fn write(out: &mut dyn Write, batches: &mut Batches, tabs: bool) -> io::Result<()> {
+pub fn write(out: &mut (dyn Write + Send), batches: &mut Batches, tabs: bool) -> io::Result<()> {
     let Some(first) = batches.next().transpose()? else { return Ok(()) };
     let mark = first.mark();
     let separator = match mark {
@@ -22,7 +22,8 @@ pub fn write(out: &mut dyn Write, batches: &mut Batches, tabs: bool) -> io::Resu
     let mut header = writer(separator);
     header.write_record(first.columns().iter().map(|column| &column.name))?;
     out.write_all(&finish(header)?)?;
-    std::iter::once(Ok(first)).chain(batches).try_for_each(|table| write_rows(out, table?.as_ref(), separator, mark))
+    overlapped(std::iter::once(Ok(first)).chain(batches), |table| write_rows(out, table?.as_ref(), separator, mark))
+        .collect()
 }
 
 pub fn write_rows(out: &mut dyn Write, table: &Table, separator: u8, mark: DecimalMark) -> io::Result<()> {

@@ -13,7 +13,7 @@ use parquet::schema::types::Type;
 
 use crate::formats::delimited::{Records, write_rows};
 use crate::formats::grid::Rows;
-use crate::formats::{Batches, batch_rows};
+use crate::formats::{Batches, batch_rows, overlapped};
 use crate::{CellType, Cells, Column, Table, Texts, Values};
 
 pub fn write(out: &mut (dyn Write + Send), batches: &mut Batches) -> io::Result<()> {
@@ -59,17 +59,22 @@ fn write_typed<'a>(
         field(name, cell_type).map(Arc::new)
     });
     let schema = Type::group_type_builder("schema").with_fields(fields.collect::<Result<_, _>>()?).build()?;
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
-    for table in batches {
+    let mut properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
+    // Measurements seldom repeat, so a dictionary of them costs time and saves nothing.
+    for field in schema.get_fields().iter().filter(|field| field.get_physical_type() == Physical::DOUBLE) {
+        properties = properties.set_column_dictionary_enabled(field.name().into(), false);
+    }
+    let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))?;
+    let write = |table: io::Result<Cow<Table>>| {
         let (table, mut group) = (table?, file.next_row_group()?);
         for (column, &cell_type) in types.iter().enumerate() {
             let mut writer = group.next_column()?.ok_or_else(|| io::Error::other("the schema lacks a column"))?;
             write_values(&mut writer, table.values(column, cell_type).map_err(io::Error::other)?, cell_type)?;
             writer.close()?;
         }
-        group.close()?;
-    }
+        Ok(group.close().map(drop)?)
+    };
+    overlapped(batches, write).collect::<io::Result<()>>()?;
     Ok(file.close().map(drop)?)
 }
 
