@@ -72,6 +72,7 @@ impl Architecture {
     pub(super) fn components(&self) -> usize {
         if self.merged { 1 } else { self.head.components }
     }
+
     /// Whether the head corrects an interpolation, rather than predicting from nothing.
     pub(super) fn is_anchored(&self) -> bool {
         matches!(self.backbone, Backbone::Grid { .. })

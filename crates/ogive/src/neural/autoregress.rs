@@ -3,13 +3,11 @@
 //! Samples advance together in one batch. A UNet's encoding of the context is kept, and patched
 //! around each new point. Targets too far apart to matter to each other share a pass.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
 use super::network::Encoder;
-use super::tiles::tile_of;
-use super::{Batch, Network, Points, Set};
+use super::order::{farthest_first, passes};
+use super::{Batch, Network, Set};
 use crate::ops::Matrix;
 use crate::predictive::Calibration;
 use crate::random::Random;
@@ -100,7 +98,11 @@ impl Network {
     /// A noiseless draw is the mean given a noisy one.
     pub fn sample(&self, question: Question, mut streams: Vec<Random>, noiseless: bool) -> Result<Vec<Matrix>> {
         let Question { context, targets, series, .. } = question;
-        let (tiles, outputs) = (self.tiles(&targets.points), self.architecture.outputs);
+        let outputs = self.architecture.outputs;
+        let is_known = |&at: &usize| context.values.row(at)[..outputs].iter().any(|y| !y.is_nan());
+        let order =
+            farthest_first((0..context.points.len()).filter(is_known).map(|at| context.points.at(at)), &targets.points);
+        let tiles = self.tiles_in_order(&targets.points, &order);
         // A row's bits do not depend on its neighbours in a batch, so any grouping gives the same draws.
         let fit = (20_000 / (context.points.len() + targets.points.len()).max(1)).clamp(1, 8);
         let together = fit.min(streams.len().div_ceil(rayon::current_num_threads())).max(1);
@@ -128,7 +130,7 @@ impl Network {
         Ok(streams.par_chunks_mut(together).map(group).collect::<Result<Vec<Vec<Matrix>>>>()?.concat())
     }
 
-    /// Adds a tile's targets to what each stream has drawn.
+    /// Adds a tile's targets, in their order, to what each stream has drawn.
     fn draw_tile(&self, question: Question, tile: &[usize], streams: &mut [Random], drawn: &mut [Set]) -> Result<()> {
         let (targets, outputs) = (question.targets.select(tile.iter().copied()), self.architecture.outputs);
         let bounds = self.bounds(&targets.points);
@@ -142,7 +144,7 @@ impl Network {
                 (0..drawn.points.len()).filter(|&at| bounds.contain(drawn.points.at(at))),
             );
             batch.targets.extend(task, &targets, 0..tile.len());
-            ranks.extend(tile.iter().map(|_| random.between(0.0, 1.0)));
+            ranks.extend((0..tile.len()).map(|at| at as f64));
             levels.extend((0..tile.len() * outputs).map(|_| random.between(1e-12, 1.0)));
         }
         let covariates = question
@@ -158,30 +160,4 @@ impl Network {
         (0..).zip(drawn).for_each(|(task, drawn)| drawn.extend(0, &rows, rows.points.of_task(task)));
         Ok(())
     }
-}
-
-/// The targets of each pass, in ascending order.
-///
-/// Squares as wide as the reach take turns like a chessboard's, so that no two in a pass are adjacent.
-/// A square gives one target to each pass at first, and more once drawn points screen them from each other.
-fn passes(targets: &Points, ranks: &[f64], reach: f64) -> Vec<Vec<usize>> {
-    let (singly, growth) = if targets.dims == 1 { (128, 16) } else { (8, 8) };
-    let mut order: Vec<usize> = (0..targets.len()).collect();
-    order.sort_by(|&a, &b| ranks[a].total_cmp(&ranks[b]));
-    let (mut counts, mut turns, mut passes) = (HashMap::new(), Vec::<usize>::new(), Vec::<Vec<usize>>::new());
-    for target in order {
-        let square = tile_of(targets.at(target), reach);
-        let done: &mut usize = counts.entry((targets.task[target], square)).or_default();
-        if *done == turns.len() {
-            let turn = turns.last().map_or(0, |last| last + 1);
-            turns.resize(*done + 1 + done.saturating_sub(singly) / growth, turn);
-        }
-        let pass = 4 * turns[*done] + (2 * (square[0] & 1) + (square[1] & 1)) as usize;
-        *done += 1;
-        passes.resize(passes.len().max(pass + 1), Vec::new());
-        passes[pass].push(target);
-    }
-    passes.retain(|pass| !pass.is_empty());
-    passes.iter_mut().for_each(|pass| pass.sort_unstable());
-    passes
 }

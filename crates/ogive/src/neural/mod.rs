@@ -8,6 +8,7 @@ mod gated;
 mod images;
 mod lattice;
 mod network;
+mod order;
 mod posterior;
 mod priors;
 mod scaling;

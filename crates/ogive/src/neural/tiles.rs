@@ -17,8 +17,10 @@ impl Network {
         let (dims, reach) = (targets.dims, self.reach());
         let side = (4.0 * reach).max(if dims == 1 { 4096.0 } else { 64.0 });
         let mut tiles = BTreeMap::<_, Vec<usize>>::new();
+        let [left, top] = self.bounds(targets).0.map(|span| if reach.is_finite() { *span.start() } else { 0.0 });
         for target in 0..targets.len() {
-            tiles.entry(tile_of(targets.at(target), side)).or_default().push(target);
+            let x = targets.at(target);
+            tiles.entry(tile_of(&[x[0] - left, x[dims - 1] - top], side)).or_default().push(target);
         }
         let most = if side.is_finite() { MOST_TARGETS.max(side.powi(dims as i32) as usize) } else { MOST_TARGETS };
         tiles.values().flat_map(|tile| tile.chunks(most)).map(Vec::from).collect()

@@ -36,11 +36,20 @@ impl Progress {
     }
 }
 
-/// What tells one run from another. The loss before any step depends on the data, the network and the batch.
+/// Where a run is kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Keeping<'a> {
+    pub file: &'a Path,
+    /// A checksum of what the run learns from.
+    pub data: u32,
+}
+
+/// What tells one run from another. The loss before any step depends on the network and the batch.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Run {
     steps: usize,
     seed: u64,
+    data: u32,
     first_loss: f64,
 }
 
@@ -82,7 +91,7 @@ pub(super) struct Checkpoint<'a> {
 impl<'a> Checkpoint<'a> {
     /// Moves `now` on to where the file left off, if it exists. It must be from the same run.
     pub fn open(
-        file: &'a Path,
+        Keeping { file, data }: Keeping<'a>,
         objective: &impl Phased,
         schedule: Schedule,
         now: &mut Progress,
@@ -93,13 +102,16 @@ impl<'a> Checkpoint<'a> {
         let loss =
             |part| Ok(f64::from(objective.loss_at(&weights, Turn { step: 0, phase: 0, part }, &mut random)?.data[0]));
         let first_loss = (0..objective.part_count()).map(loss).sum::<Result<f64>>()?;
-        let run = Run { steps: schedule.steps, seed: schedule.seed, first_loss };
+        let run = Run { steps: schedule.steps, seed: schedule.seed, data, first_loss };
         if file.exists() {
-            let saved = model_file::load(file).ok();
+            let saved = match model_file::load(file) {
+                Err(unreadable @ Error::Data(_)) => return Err(unreadable),
+                saved => saved.ok(),
+            };
             saved.and_then(|saved| resume(saved, run, now)).ok_or_else(|| {
                 Error::Unsuitable(format!(
-                    "{} is not a checkpoint of this training. Repeat the data and the options that made it, or name \
-                     another --checkpoint",
+                    "{} is not a checkpoint of this training, or is damaged. Repeat the data and the options that \
+                     made it, or name another --checkpoint",
                     file.display()
                 ))
             })?;
@@ -136,10 +148,11 @@ fn resume(saved: Saved, run: Run, now: &mut Progress) -> Option<()> {
     [now.steps, now.turns, now.stale] = saved.counters;
     now.best = saved.least_loss.map(|loss| (loss, now.weights.clone()));
     let (counts, matrices) = now.state();
-    (alike && (saved.run.steps, saved.run.seed) == (run.steps, run.seed) && shapes(&matrices) == saved.shapes).then(
-        || {
+    (alike
+        && (saved.run.steps, saved.run.seed, saved.run.data) == (run.steps, run.seed, run.data)
+        && shapes(&matrices) == saved.shapes)
+        .then(|| {
             counts.into_iter().zip(saved.counts).for_each(|(count, saved)| *count = saved);
             matrices.into_iter().zip(saved.values).for_each(|(matrix, values)| matrix.data = values);
-        },
-    )
+        })
 }

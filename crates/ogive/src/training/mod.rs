@@ -4,12 +4,11 @@ mod checkpoint;
 mod optimiser;
 mod soap;
 
-use std::path::Path;
-
 use crate::network::{Bound, Layout, Weights};
 use crate::ops::{Matrix, Tape, Tensor};
 use crate::random::{Random, Stream};
 use crate::{Error, Monitor, Result};
+pub(crate) use checkpoint::Keeping;
 use checkpoint::{Checkpoint, Progress};
 use optimiser::Optimiser;
 pub(crate) use optimiser::Rule;
@@ -25,6 +24,11 @@ pub(crate) trait Objective: Sync {
     /// The loss on held-out data, if there is any.
     fn held_out_loss(&self, _weights: &Weights) -> Option<f64> {
         None
+    }
+
+    /// Whether a run should stop because this is its least held-out loss after so many checks.
+    fn is_hopeless(&self, _least: f64, _checks: usize) -> bool {
+        false
     }
 }
 
@@ -48,6 +52,11 @@ pub(crate) trait Phased: Sync {
 
     /// Sees the weights at each check, and gives their loss on held-out data if there is any.
     fn check(&self, weights: &Weights) -> Option<f64>;
+
+    /// As [`Objective::is_hopeless`].
+    fn gives_up(&self, _least: f64, _checks: usize) -> bool {
+        false
+    }
 }
 
 impl<T: Objective> Phased for T {
@@ -65,6 +74,10 @@ impl<T: Objective> Phased for T {
 
     fn check(&self, weights: &Weights) -> Option<f64> {
         self.held_out_loss(weights)
+    }
+
+    fn gives_up(&self, least: f64, checks: usize) -> bool {
+        self.is_hopeless(least, checks)
     }
 }
 
@@ -107,7 +120,7 @@ pub(crate) fn train_resumably(
     layout: &Layout,
     weights: Weights,
     schedule: Schedule,
-    file: Option<&Path>,
+    file: Option<Keeping>,
     monitor: &dyn Monitor,
 ) -> Result<Weights> {
     let parts = objective.part_count();
@@ -138,11 +151,14 @@ pub(crate) fn train_resumably(
         if (now.steps.is_multiple_of(interval) || now.steps == schedule.steps)
             && let Some(loss) = objective.check(&now.optimiser.average())
         {
+            // A NaN would stay the best for ever.
+            let loss = loss.min(f64::MAX);
             now.stale += 1;
             if now.best.as_ref().is_none_or(|(least, _)| loss < *least) {
                 (now.best, now.stale) = (Some((loss, now.optimiser.average())), 0);
             }
-            if now.stale >= schedule.patience {
+            let gives_up = now.best.as_ref().is_some_and(|(least, _)| objective.gives_up(*least, now.steps / interval));
+            if now.stale >= schedule.patience || gives_up {
                 monitor.advance(schedule.steps - now.steps);
                 now.steps = schedule.steps;
             }
@@ -216,6 +232,33 @@ mod tests {
             let loss = fit(Rule { orthogonalise, decay: 0.0 }, 1.0, &Silent).unwrap();
             assert!((loss - (0.1f32.ln() + 1.419)).abs() < 0.08, "{loss}");
         }
+    }
+
+    #[test]
+    fn a_hopeless_run_stops_and_a_nan_is_never_the_best() {
+        struct Stuck(std::sync::Mutex<Vec<f64>>);
+        impl Objective for Stuck {
+            fn parts(&self) -> usize {
+                1
+            }
+
+            fn loss(&self, _: &Bound, _: usize, _: &mut Random) -> Result<Tensor> {
+                Ok(Tensor::scalar(0.0))
+            }
+
+            fn held_out_loss(&self, _: &Weights) -> Option<f64> {
+                self.0.lock().unwrap().pop()
+            }
+
+            fn is_hopeless(&self, least: f64, checks: usize) -> bool {
+                (least, checks) == (2.0, 3)
+            }
+        }
+        let (stuck, rule) =
+            (Stuck(vec![0.0, 1.0, 3.0, 2.0, f64::NAN].into()), Rule { orthogonalise: false, decay: 0.0 });
+        let schedule = Schedule { steps: 10, rule, peak_rate: 0.01, checks: 5, patience: 5, seed: 0 };
+        train(&stuck, &Layout::default(), Weights::default(), schedule, &Silent).unwrap();
+        assert_eq!(stuck.0.into_inner().unwrap(), [0.0, 1.0]);
     }
 
     #[test]

@@ -58,7 +58,10 @@ impl ImageProcess {
             false => 4,
         };
         let batch_size = if on_grid { 8 } else { 16 };
-        Course { source: &source, held_out: &held_out, steps, batch_size, tasks_per_part }.teach(
+        let checksum = |hasher: &mut crc32fast::Hasher| {
+            images.iter().for_each(|image| hasher.update(bytemuck::cast_slice(image.samples())));
+        };
+        Course { source: &source, checksum: &checksum, held_out: &held_out, steps, batch_size, tasks_per_part }.teach(
             &mut network,
             options,
             monitor,

@@ -107,7 +107,7 @@ fn an_interrupted_training_resumes_to_the_same_bits() {
     let resumed = NeuralProcess::train(&data, &options, &StopAfter(3, 0.into())).unwrap();
     assert_eq!(to_bytes(&resumed).unwrap(), to_bytes(&whole).unwrap());
 
-    data.y.mapv_inplace(f64::abs);
+    data.y.swap([128, 0], [129, 0]);
     let refusal = NeuralProcess::train(&data, &options, &Silent).unwrap_err().to_string();
     assert!(refusal.contains("not a checkpoint of this training"), "{refusal}");
 }

@@ -9,10 +9,12 @@ use crate::ops::Tensor;
 use crate::predictive::Calibration;
 use crate::random::Random;
 use crate::statistics::Scale;
-use crate::training::{Objective, Rule, Schedule, train_resumably};
+use crate::training::{Keeping, Objective, Rule, Schedule, train_resumably};
 use crate::{Monitor, Predictive, Result};
 
 /// For series and maps.
+pub(super) const BATCH_SIZE: usize = 16;
+/// For short ones, and for a prior, whose tasks in a part share a factorisation.
 pub(super) const TASKS_PER_PART: usize = 4;
 const LONG_RUN: usize = 5000;
 
@@ -43,8 +45,10 @@ impl Lesson {
 type Source<'a, T> = &'a (dyn Fn(usize, usize, &mut Random) -> Result<T> + Sync);
 
 /// What a network learns from. Options override its sizes.
-pub(in crate::neural) struct Course<'a> {
-    pub source: Source<'a, Lesson>,
+pub(in crate::neural) struct Course<'a, T = Lesson> {
+    pub source: Source<'a, T>,
+    /// Feeds in what the source draws from, so that a checkpoint of other data is refused.
+    pub checksum: &'a (dyn Fn(&mut crc32fast::Hasher) + Sync),
     pub held_out: &'a [Lesson],
     pub steps: usize,
     pub batch_size: usize,
@@ -74,8 +78,12 @@ impl Course<'_> {
         let patience = if options.steps.is_some() { usize::MAX } else { 5 };
         let schedule = Schedule { steps, rule, peak_rate, checks: 20, patience, seed: options.seed };
         monitor.begin("Training", steps);
-        let pupil = Pupil { network, course: self };
-        let (start, checkpoint) = (network.weights.clone(), options.checkpoint.as_deref());
+        let checkpoint = options.checkpoint.as_deref().map(|file| {
+            let mut hasher = crc32fast::Hasher::new();
+            (self.checksum)(&mut hasher);
+            Keeping { file, data: hasher.finalize() }
+        });
+        let (pupil, start) = (Pupil { network, course: self }, network.weights.clone());
         let mut weights = train_resumably(&pupil, &network.layout, start, schedule, checkpoint, monitor)?;
         // Half precision halves the file. Its error is far below the usual floor on sigma, but not a lower one.
         if network.architecture.head.floor >= super::FLOOR {
@@ -113,15 +121,14 @@ impl NeuralProcess {
     /// Trains on tasks, each with the scales of its outputs, and calibrates on the held-out ones.
     pub(super) fn learn(
         mut self,
-        tasks: Source<Vec<(Task, Vec<Scale>)>>,
-        held_out: &[Lesson],
-        steps: usize,
+        course: Course<Vec<(Task, Vec<Scale>)>>,
         options: &TrainOptions,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
+        let Course { source: tasks, checksum, held_out, steps, batch_size, tasks_per_part } = course;
         let source = |count, part, random: &mut Random| Ok(self.lesson(&tasks(count, part, random)?, random));
         let mut network = self.network.clone();
-        Course { source: &source, held_out, steps, batch_size: 16, tasks_per_part: TASKS_PER_PART }.teach(
+        Course { source: &source, checksum, held_out, steps, batch_size, tasks_per_part }.teach(
             &mut network,
             options,
             monitor,

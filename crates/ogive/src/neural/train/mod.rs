@@ -13,6 +13,7 @@ use crate::names::named;
 use crate::ops::MixtureHead;
 use crate::process::Widths;
 use crate::{Error, Result};
+use lessons::{BATCH_SIZE, TASKS_PER_PART};
 pub(super) use lessons::{Course, Lesson};
 
 /// The least sigma, in standardised units.

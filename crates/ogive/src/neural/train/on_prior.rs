@@ -1,6 +1,6 @@
 //! Training on fresh draws of a named prior.
 
-use super::{FLOOR, Needs, NeuralModel, TrainOptions};
+use super::{BATCH_SIZE, Course, FLOOR, Needs, NeuralModel, TASKS_PER_PART, TrainOptions};
 use crate::neural::{NeuralProcess, Prior, Scaling};
 use crate::ops::MixtureHead;
 use crate::predictive::Calibration;
@@ -49,6 +49,14 @@ impl NeuralProcess {
         let tasks = |count, _, random: &mut Random| {
             Ok(prior.tasks(count, true, random)?.into_iter().map(|task| (task, scales.clone())).collect())
         };
-        process.learn(&tasks, &[], STEPS, options, monitor)
+        let course = Course {
+            source: &tasks,
+            checksum: &|hasher| hasher.update(prior.to_string().as_bytes()),
+            held_out: &[],
+            steps: STEPS,
+            batch_size: BATCH_SIZE,
+            tasks_per_part: TASKS_PER_PART,
+        };
+        process.learn(course, options, monitor)
     }
 }

@@ -6,7 +6,7 @@ use ndarray::ArrayView1;
 use ogive_data::Observations;
 
 use super::windows::Windows;
-use super::{FLOOR, Lesson, Needs, NeuralModel, TrainOptions};
+use super::{BATCH_SIZE, Course, FLOOR, Lesson, Needs, NeuralModel, TASKS_PER_PART, TrainOptions};
 use crate::neural::{NeuralProcess, Points, Scaling, lattice_for};
 use crate::ops::MixtureHead;
 use crate::predictive::Calibration;
@@ -16,11 +16,15 @@ use crate::statistics::{Scale, median};
 use crate::{Error, Monitor, Result};
 
 const HELD_OUT_TASKS: usize = 128;
+/// Small parts keep many threads busy. With fewer rows than this, summing their gradients would cost too much.
+const ROWS_PER_PART: usize = 200;
 
 impl NeuralProcess {
     /// Learns from related series or maps, one in each group. Some are held out to stop on and to calibrate.
     pub fn train(data: &Observations, options: &TrainOptions, monitor: &dyn Monitor) -> Result<Self> {
         let (process, series) = Self::untrained(data, options)?;
+        let usual_rows = median(series.iter().map(|rows| rows.len() as f64)) as usize;
+        let tasks_per_part = (ROWS_PER_PART / usual_rows).clamp(1, TASKS_PER_PART);
         let halvings = process.network.architecture.backbone.unet().map_or(0, |(halvings, _)| halvings);
         let [training, spare] =
             Windows::split(&process, data, series, (4 << halvings).max(256) * process.x.len().min(2));
@@ -30,7 +34,20 @@ impl NeuralProcess {
             .collect();
         let tasks = |count, _, random: &mut Random| Ok((0..count).map(|_| training.draw(random)).collect());
         let steps = (20 * training.rows().isqrt()).clamp(400, 8000);
-        process.clone().learn(&tasks, &held_out, steps, options, monitor)
+        let checksum = |hasher: &mut crc32fast::Hasher| {
+            let Observations { inputs, y } = data;
+            inputs.x.iter().chain(&inputs.covariates).chain(y).for_each(|value| hasher.update(&value.to_le_bytes()));
+            hasher.update(bytemuck::cast_slice(&inputs.groups.of_row));
+        };
+        let course = Course {
+            source: &tasks,
+            checksum: &checksum,
+            held_out: &held_out,
+            steps,
+            batch_size: BATCH_SIZE,
+            tasks_per_part,
+        };
+        process.clone().learn(course, options, monitor)
     }
 
     /// A process whose scales and lattice suit the data, and each usable group's observed rows, ordered by x.

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use ndarray::{Array2, Axis, concatenate};
 use ogive_data::{Groups, Inputs, Observations};
 
-use super::{Lesson, TrainOptions};
+use super::{BATCH_SIZE, Course, Lesson, TASKS_PER_PART, TrainOptions};
 use crate::neural::{NeuralProcess, Task};
 use crate::process::Widths;
 use crate::random::{Random, Stream};
@@ -55,7 +55,7 @@ impl<I: Iterator<Item = Result<Task>>> Dealer<I> {
         }
         self.served.push(part);
         while self.next_part <= part {
-            let size = if self.next_part == part { count } else { super::lessons::TASKS_PER_PART };
+            let size = if self.next_part == part { count } else { TASKS_PER_PART };
             let tasks = (0..size).map(|_| self.next()).collect::<Result<_>>()?;
             self.waiting.insert(self.next_part, tasks);
             self.next_part += 1;
@@ -90,6 +90,9 @@ impl NeuralProcess {
         options: &TrainOptions,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
+        if options.checkpoint.is_some() {
+            return Err(Error::Usage("a stream of tasks cannot be rewound, so it takes no --checkpoint".into()));
+        }
         let mut stream = tasks.into_iter().fuse();
         let first: Vec<Task> = stream.by_ref().take(SURVEYED).collect::<Result<_>>()?;
         let widths = first.first().map(|task| Widths::of(&task.targets));
@@ -114,6 +117,14 @@ impl NeuralProcess {
             let dealt = dealer.lock().map_err(|_| Error::Interrupted)?.deal(count, part)?;
             Ok(dealt.into_iter().map(scaled).collect())
         };
-        process.clone().learn(&tasks, &held_out, STEPS, options, monitor)
+        let course = Course {
+            source: &tasks,
+            checksum: &|_| (),
+            held_out: &held_out,
+            steps: STEPS,
+            batch_size: BATCH_SIZE,
+            tasks_per_part: TASKS_PER_PART,
+        };
+        process.clone().learn(course, options, monitor)
     }
 }
