@@ -85,15 +85,13 @@ impl GapModel {
             GapMethod::Gp | GapMethod::Series => None,
             GapMethod::Auto if values < least || new_sites => None,
             method => {
-                let checks = spread_out(trials.len(), trials.len().div_ceil(3).max(4)).map(|at| &trials[at]);
-                let trained = practice::learn(
-                    &baseline,
-                    &setting,
-                    &real,
-                    &Vec::from_iter(checks),
-                    (options.steps, options.seed),
-                    monitor,
-                )?;
+                let some =
+                    Vec::from_iter(spread_out(trials.len(), trials.len().div_ceil(3).max(4)).map(|at| &trials[at]));
+                let is_on_trial = method == GapMethod::Auto && options.steps.is_none();
+                let to_beat = is_on_trial.then(|| mean(losses(ready, &some).concat()));
+                let checks = practice::Checks { trials: &some, to_beat };
+                let trained =
+                    practice::learn(&baseline, &setting, &real, checks, (options.steps, options.seed), monitor)?;
                 trained.filter(|trained| method == GapMethod::ConvCnp || beats(Some(trained), ready, &trials))
             }
         };
@@ -188,20 +186,26 @@ fn count_gaps<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> usize {
     trials.into_iter().map(|trial| trial.gaps.chunk_by(|a, b| a == b).count()).sum()
 }
 
+/// The loss at each point of each trial. With no network, it is that of the calibrated blend.
+fn losses(network: Option<&Correction>, trials: &[&Trial]) -> Vec<Vec<f64>> {
+    let calibration = if network.is_some() {
+        Calibration::NONE
+    } else {
+        let truth: Vec<f64> = trials.iter().flat_map(|trial| &trial.truth).copied().collect();
+        Calibration::with_tail(&Predictive::chain(trials.iter().map(|trial| trial.blend())), &truth)
+    };
+    trials.par_iter().map(|trial| trial.losses(&calibration.apply(&predict(network, trial)))).collect()
+}
+
 /// Whether one network's CRPS is lower than another's, by more than luck with the gaps would give.
-///
-/// None stands for the calibrated blend.
 fn beats(challenger: Option<&Correction>, holder: Option<&Correction>, trials: &[Trial]) -> bool {
-    let truth: Vec<f64> = trials.iter().flat_map(|trial| &trial.truth).copied().collect();
-    let calibration = Calibration::with_tail(&Predictive::chain(trials.iter().map(Trial::blend)), &truth);
-    let gains = |trial: &Trial| {
-        let [ours, theirs] = [challenger, holder].map(|network| {
-            trial.losses(&network.map_or(calibration, |_| Calibration::NONE).apply(&predict(network, trial)))
-        });
-        let gains: Vec<_> = theirs.iter().zip(ours).map(|(theirs, ours)| theirs - ours).zip(&trial.gaps).collect();
+    let [ours, theirs] = [challenger, holder].map(|network| losses(network, &Vec::from_iter(trials)));
+    let gains = |(at, trial): (usize, &Trial)| {
+        let gains: Vec<_> =
+            theirs[at].iter().zip(&ours[at]).map(|(theirs, ours)| theirs - ours).zip(&trial.gaps).collect();
         gains.chunk_by(|a, b| a.1 == b.1).map(|gap| gap.iter().map(|point| point.0).sum()).collect::<Vec<f64>>()
     };
-    let gains: Vec<f64> = trials.par_iter().flat_map_iter(gains).collect();
+    let gains: Vec<f64> = trials.iter().enumerate().flat_map(gains).collect();
     let Scale { centre, spread } = Scale::measure(gains.iter().copied());
     gains.len() >= 4 && centre > spread / (gains.len() as f64).sqrt()
 }

@@ -1,5 +1,7 @@
 //! Training the ConvCNP: windows of the file, with values hidden like its real gaps.
 
+use rayon::prelude::*;
+
 use super::baseline::Baseline;
 use super::channel::Channel;
 use super::correction::{Correction, MOST_HALVINGS};
@@ -15,11 +17,11 @@ use crate::statistics::{mean, spread_out};
 use crate::training::{Objective, Rule, Schedule, train};
 use crate::{Monitor, Result};
 
-use rayon::prelude::*;
-
 /// The share of a window that is hidden.
 const HIDDEN: f64 = 0.15;
 const POINTS_PER_STEP: usize = 3072;
+/// A network that will be of any use is ahead within this many of its ten checks.
+const GRACE: usize = 3;
 /// More training values than this would never be met.
 const MOST_VALUES: usize = 1_500_000;
 
@@ -41,7 +43,15 @@ struct Practice<'a> {
     ends: Vec<usize>,
     outages: Vec<Outage>,
     window: usize,
-    checks: &'a [&'a Trial],
+    checks: Checks<'a>,
+}
+
+/// Hidden values to stop on.
+#[derive(Clone, Copy)]
+pub(super) struct Checks<'a> {
+    pub trials: &'a [&'a Trial],
+    /// Their mean loss without the network, if it must earn its place.
+    pub to_beat: Option<f64>,
 }
 
 /// Trains a network on the setting, and stops it on `checks`.
@@ -49,7 +59,7 @@ pub(super) fn learn(
     baseline: &Baseline,
     setting: &Setting,
     real: &[Gap],
-    checks: &[&Trial],
+    checks: Checks,
     (steps, seed): (Option<usize>, u64),
     monitor: &dyn Monitor,
 ) -> Result<Option<Correction>> {
@@ -154,27 +164,28 @@ impl Practice<'_> {
         Outage { len, flanks: Flanks::Both, alone: random.chance(0.2), with_siblings: random.chance(0.5) }
     }
 
-    fn windows_per_part(&self) -> usize {
-        (POINTS_PER_STEP / self.parts() / self.window).clamp(1, 16)
+    /// In each step.
+    fn windows(&self) -> usize {
+        4 * (POINTS_PER_STEP / 4 / self.window).clamp(1, 16)
     }
 }
 
 impl Objective for Practice<'_> {
     fn parts(&self) -> usize {
-        4
+        self.windows().min(16)
     }
 
-    fn loss(&self, weights: &Bound, _: usize, random: &mut Random) -> Result<Tensor> {
+    fn loss(&self, weights: &Bound, part: usize, random: &mut Random) -> Result<Tensor> {
         let network = &self.correction.network;
         let (mut batch, mut errors) = (network.empty_batch(), Vec::new());
-        for _ in 0..self.windows_per_part() {
+        for _ in 0..(self.windows() + part) / self.parts() {
             let (channel, hidden) = self.draw(random);
             let guesses = self.baseline.experts[channel.class].guesses(&channel)?;
             let asked: Vec<usize> = hidden.iter().map(|&(at, _)| at).collect();
             self.correction.add(&mut batch, &channel, &guesses, &asked, random.below(1024) as f64);
             errors.extend(hidden.iter().map(|&(at, z)| guesses[at].error(z)));
         }
-        let expected = HIDDEN * (self.parts() * self.windows_per_part() * self.window) as f64;
+        let expected = HIDDEN * (self.windows() * self.window) as f64;
         Ok(network.forward(weights, &batch).mixture_loss(network.architecture.head, &errors, (1.0 / expected) as f32))
     }
 
@@ -182,7 +193,11 @@ impl Objective for Practice<'_> {
         let losses = |trial: &&Trial| {
             trial.losses(&self.correction.predict(weights, &trial.channel, &trial.guesses, &trial.asked))
         };
-        let losses: Vec<f64> = self.checks.par_iter().flat_map_iter(losses).collect();
+        let losses: Vec<f64> = self.checks.trials.par_iter().flat_map_iter(losses).collect();
         Some(mean(losses)).filter(|loss| loss.is_finite())
+    }
+
+    fn is_hopeless(&self, least: f64, checks: usize) -> bool {
+        checks >= GRACE && self.checks.to_beat.is_some_and(|to_beat| least >= to_beat)
     }
 }

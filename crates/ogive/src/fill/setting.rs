@@ -199,7 +199,6 @@ impl Setting {
                 usual_error,
                 period: None,
                 values: self.summaries[channel].count,
-
                 class,
                 vector: self.vectors[channel],
             },

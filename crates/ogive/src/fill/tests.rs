@@ -40,6 +40,17 @@ impl File {
         Table::new("file", vec![group, Column::numbers("t", self.t.clone()), Column::numbers("y", self.y())]).unwrap()
     }
 
+    /// Each series as a map, whose t numbers these places.
+    fn maps(&self, places: &[[f64; 2]]) -> Table {
+        let mut table = self.table();
+        for (axis, name) in ["u", "v"].into_iter().enumerate() {
+            table
+                .push(Column::numbers(name, self.t.iter().map(|&site| places[site as usize][axis]).collect()))
+                .unwrap();
+        }
+        table
+    }
+
     fn fill(&self, options: &FillOptions) -> Filled {
         fill(self.table(), options, &Silent).unwrap()
     }
@@ -174,10 +185,7 @@ fn sites_with_no_readings_are_filled_from_each_days_map() {
     let field = |day: usize, [u, v]: [f64; 2]| (u + day as f64).sin() + (0.7 * v - 2.0 * day as f64).cos();
     let mut file = File::new(20, sites, |day, site| field(day, places[site]) + 0.05 * random.normal());
     file.blank = (0..20 * sites).map(|row| row % 5 == 0).collect();
-    let mut table = file.table();
-    for (axis, name) in ["u", "v"].into_iter().enumerate() {
-        table.push(Column::numbers(name, file.t.iter().map(|&site| places[site as usize][axis]).collect())).unwrap();
-    }
+    let table = file.maps(&places);
     for method in [GapMethod::Auto, GapMethod::ConvCnp] {
         let options = FillOptions { roles: roles(&["u", "v"], &["y"], Some("g")), ..using(method) };
         let (rmse, coverage) = file.score(&fill(table.clone(), &options, &Silent).unwrap(), |_| true);
@@ -197,12 +205,7 @@ fn sites_borrow_from_each_other_only_where_they_have_quirks() {
         let mut file =
             File::new(days, sites, |day, site| field(day, places[site]) + offsets[site] + 0.02 * random.normal());
         file.blank = (0..days * sites).map(|row| row % 7 == 0).collect();
-        let mut table = file.table();
-        for (axis, name) in ["u", "v"].into_iter().enumerate() {
-            table
-                .push(Column::numbers(name, file.t.iter().map(|&site| places[site as usize][axis]).collect()))
-                .unwrap();
-        }
+        let table = file.maps(&places);
         let options = FillOptions { roles: roles(&["u", "v"], &["y"], Some("g")), ..using(GapMethod::Gp) };
         let filled = fill(table, &options, &Silent).unwrap();
         assert!(
