@@ -5,16 +5,17 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
+/// Saved models keep a seed in place of their draws, so these numbers and the generator are part of the file format.
 #[derive(Clone, Copy)]
 pub enum Stream {
-    Latent = 255,
     Weights = 0,
-    Batches,
-    Holdout,
-    Tasks,
-    Samples,
-    Noise,
-    Jitter,
+    Batches = 1,
+    Holdout = 2,
+    Tasks = 3,
+    Samples = 4,
+    Noise = 5,
+    Jitter = 6,
+    Latent = 255,
 }
 
 pub struct Random(ChaCha8Rng);

@@ -25,7 +25,7 @@ fn every_stored_model_repeats_its_predictions() {
     }
     let files = entries(Path::new(STORED)).flat_map(|format| entries(&format));
     let models: Vec<_> = files.filter(|path| path.extension().is_some_and(|ending| ending == "ogive")).collect();
-    assert!(models.len() >= 15);
+    assert!(models.len() >= 35);
     for (model, width) in models.iter().flat_map(|model| ["", "avx2", "portable"].map(|width| (model, width))) {
         let (name, what) = (model.file_name().unwrap().to_string_lossy(), format!("{} {width}", model.display()));
         folder.write("m.ogive", std::fs::read(model).unwrap());

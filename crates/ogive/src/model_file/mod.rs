@@ -3,6 +3,8 @@
 mod arrays;
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use safetensors::SafeTensors;
@@ -35,6 +37,12 @@ struct Envelope<'a> {
     model: &'a serde_json::value::RawValue,
 }
 
+/// The only part of the envelope that every format keeps.
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
+}
+
 fn checksum(description: &str, arrays: &Arrays) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(description.as_bytes());
@@ -64,13 +72,13 @@ pub(crate) fn from_bytes<T: Stored + DeserializeOwned>(source: &str, bytes: &[u8
     let decode = || {
         let (_, header) = SafeTensors::read_metadata(bytes).map_err(drop).map_err(damaged)?;
         let text = header.metadata().as_ref().and_then(|entries| entries.get(KEY)).ok_or(()).map_err(damaged)?;
-        let envelope: Envelope = serde_json::from_str(text).map_err(drop).map_err(damaged)?;
-        if envelope.format > FORMAT_VERSION {
-            let found = envelope.format;
+        let Version { format } = serde_json::from_str(text).map_err(drop).map_err(damaged)?;
+        if format > FORMAT_VERSION {
             return Err(Damage(format!(
-                "it has format {found}, and this release reads up to {FORMAT_VERSION}. Upgrade Ogive"
+                "it has format {format}, and this release reads up to {FORMAT_VERSION}. Upgrade Ogive"
             )));
         }
+        let envelope: Envelope = serde_json::from_str(text).map_err(drop).map_err(damaged)?;
         let tensors = SafeTensors::deserialize(bytes).map_err(drop).map_err(damaged)?;
         let copy =
             |view: TensorView| Array { dtype: view.dtype(), shape: view.shape().to_vec(), bytes: view.data().to_vec() };
@@ -79,7 +87,8 @@ pub(crate) fn from_bytes<T: Stored + DeserializeOwned>(source: &str, bytes: &[u8
             return Err(damaged(()));
         }
         let described = serde_json::from_str(envelope.model.get());
-        let mut model: T = described.map_err(|cause| Damage(format!("its description is not valid: {cause}")))?;
+        let unknown = |cause| Damage(format!("it is a checkpoint, or a later release of Ogive made it ({cause})"));
+        let mut model: T = described.map_err(unknown)?;
         model.restore(&arrays).map(|()| model)
     };
     decode().map_err(|Damage(problem)| Error::ModelFile { path: source.to_owned(), problem })
@@ -87,6 +96,14 @@ pub(crate) fn from_bytes<T: Stored + DeserializeOwned>(source: &str, bytes: &[u8
 
 pub(crate) fn load<T: Stored + DeserializeOwned>(path: &Path) -> Result<T> {
     let source = path.display().to_string();
-    let bytes = std::fs::read(path).map_err(|cause| ogive_data::Error::Read { path: source.clone(), cause })?;
-    from_bytes(&source, &bytes)
+    let read = || {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        // The ninth byte opens the header. A table that was named by mistake is refused without reading the rest.
+        file.by_ref().take(9).read_to_end(&mut bytes)?;
+        if bytes.ends_with(b"\0{") {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    from_bytes(&source, &read().map_err(|cause| ogive_data::Error::Read { path: source.clone(), cause })?)
 }

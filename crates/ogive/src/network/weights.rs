@@ -32,6 +32,7 @@ pub struct Spec {
     pub pace: f32,
     /// The mean and standard deviation of the starting values.
     start: (f32, f32),
+    is_saved: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -48,7 +49,7 @@ impl Layout {
         kind: Kind,
         start: (f32, f32),
     ) -> Parameter {
-        self.specs.push(Spec { name: name.into(), rows, cols, kind, pace: 1.0, start });
+        self.specs.push(Spec { name: name.into(), rows, cols, kind, pace: 1.0, start, is_saved: true });
         Parameter(self.specs.len() - 1)
     }
 
@@ -57,6 +58,14 @@ impl Layout {
         let first = self.specs.len();
         let declared = declare(self);
         self.specs[first..].iter_mut().for_each(|spec| spec.pace *= pace);
+        declared
+    }
+
+    /// Leaves the weights that `declare` adds out of model files. Only training may read them.
+    pub fn unsaved<T>(&mut self, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.specs.len();
+        let declared = declare(self);
+        self.specs[first..].iter_mut().for_each(|spec| spec.is_saved = false);
         declared
     }
 
@@ -73,14 +82,15 @@ impl Layout {
     }
 
     pub fn store(&self, weights: &Weights, prefix: &str, arrays: &mut Arrays) {
-        for (spec, weight) in self.specs.iter().zip(&weights.0) {
+        for (spec, weight) in self.specs.iter().zip(&weights.0).filter(|(spec, _)| spec.is_saved) {
             arrays.put_weights(format!("{prefix}.{}", spec.name), [spec.rows, spec.cols], &weight.data);
         }
     }
 
     pub fn restore(&self, prefix: &str, arrays: &Arrays) -> Result<Weights, Damage> {
-        let read = |&Spec { ref name, rows, cols, .. }: &Spec| {
-            Ok(Matrix::new(rows, cols, arrays.get_weights(&format!("{prefix}.{name}"), [rows, cols])?).into())
+        let read = |&Spec { ref name, rows, cols, is_saved, .. }: &Spec| match is_saved {
+            true => Ok(Matrix::new(rows, cols, arrays.get_weights(&format!("{prefix}.{name}"), [rows, cols])?).into()),
+            false => Ok(Matrix::default().into()),
         };
         self.specs.iter().map(read).collect::<Result<_, _>>().map(Weights)
     }
@@ -125,6 +135,7 @@ impl Bound {
         let gpu = gpu::CURRENT.get()?;
         Some(Self(self.0.iter().map(|weight| weight.sent_to(Some(gpu))).collect()))
     }
+
     /// The same weights, held still.
     pub fn detached(&self) -> Self {
         Self(self.0.iter().map(Tensor::detached).collect())
