@@ -61,14 +61,13 @@ def main() -> None:
             )
             print(f"x shifted by {shift}: log density {scores['log_likelihood']:.4f}")
 
-        x, context = np.linspace(-2, 2, 40), given[given.task == 0][["x", "y"]][::4]
+        x, context = np.linspace(-2, 2, 200), given[given.task == 0][["x", "y"]][::4]
         for points in (context[:0], context):
             drawn, known = sample(points, x, 2000)[0], points.x.to_numpy()
             weights = np.linalg.solve(kernel(known, known) + 1e-10 * np.eye(len(known)), kernel(known, x))
             error = np.abs(np.cov(drawn.T) - kernel(x, x) + kernel(x, known) @ weights).max()
             print(f"{len(known)} observations, 2,000 samples: covariance within {error:.3f} of the GP's")
 
-        x = np.linspace(-2, 2, 200)
         done = sample(context, x, 50)[1]
         print(f"50 samples of 200 points: {done.seconds:.2f} s, {done.cpu_seconds:.2f} CPU s")
         if args.peer:

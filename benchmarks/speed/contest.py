@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from ..running import heading, ogive, row, run
 MARGIN = 0.02
 
 Work = Callable[[], object]
+# Seconds and megabytes.
+Cost = tuple[float, float]
 
 
 @dataclass
@@ -38,26 +41,26 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:#.2g}".rstrip(".")
 
 
-def by_commands(commands: list[str]) -> tuple[float, float]:
+def least(cost: Callable[[], Cost]) -> Cost:
     """A short job is repeated, and its least time counts."""
-
-    def once() -> tuple[float, float]:
-        runs = [ogive(*command.split()) for command in commands]
-        return sum(done.seconds for done in runs), max(done.megabytes for done in runs)
-
-    first = once()
-    return min(first, once(), once()) if first[0] < 0.3 else first
+    first = cost()
+    return min(first, cost(), cost()) if first[0] < 0.3 else first
 
 
-def by_python(work: Work) -> tuple[float, float]:
+def by_commands(commands: list[str]) -> Cost:
+    runs = [ogive(*command.split()) for command in commands]
+    return sum(done.seconds for done in runs), max(done.megabytes for done in runs)
+
+
+def by_python(work: Work) -> Cost:
     Path("work.pickle").write_bytes(pickle.dumps(work))
     done = run(sys.executable, "-m", "benchmarks.speed.clock", "work.pickle")
     return float(done.output.split()[-1]), done.megabytes
 
 
 def line(job: Job) -> str:
-    def scored(cost: tuple[float, float]) -> Result:
-        return Result(*cost, job.error() if job.error else 0.0)
+    def scored(cost: Callable[[], Cost]) -> Result:
+        return Result(*least(cost), job.error() if job.error else 0.0)
 
     def cell(result: Result) -> str:
         return f"{figure(result.seconds)} s, {result.megabytes:,.0f} MB"
@@ -65,9 +68,9 @@ def line(job: Job) -> str:
     def error(result: Result) -> str:
         return f"{result.error:,.0f}" if result.error >= 1000 else f"{result.error:#.3g}".rstrip(".")
 
-    ours = scored(by_commands(job.commands))
-    python = cell(scored(by_python(job.python))) if job.python else ""
-    peers = {name: scored(by_python(work)) for name, work in job.peers.items()}
+    ours = scored(partial(by_commands, job.commands))
+    python = cell(scored(partial(by_python, job.python))) if job.python else ""
+    peers = {name: scored(partial(by_python, work)) for name, work in job.peers.items()}
     as_good = [peer.seconds for peer in peers.values() if peer.error <= (1 + MARGIN) * ours.error]
     ratio = ""
     if as_good:

@@ -1,5 +1,6 @@
 """Reading and writing each format: `predict` by a model of a constant, which computes next to nothing."""
 
+import importlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -15,15 +16,14 @@ ADDED = ["y_mean", "y_std", "y_q05", "y_q50", "y_q95"]
 
 
 def with_pandas(source: str, target: str, by_ogive: bool = False) -> None:
-    import ogive
     import openpyxl  # noqa: F401
     import pyarrow.parquet  # noqa: F401
 
-    model = ogive.load("constant.ogive")
+    model = importlib.import_module("ogive").load("constant.ogive") if by_ogive else None
     clock.start()
     read = {"parquet": pd.read_parquet, "xlsx": pd.read_excel, "tsv": partial(pd.read_csv, sep="\t")}
     frame = pd.DataFrame(np.load(source)) if source.endswith("npy") else read.get(source[3:], pd.read_csv)(source)
-    frame = model.predict_frame(frame) if by_ogive else frame.assign(**dict.fromkeys(ADDED, 1.0))
+    frame = model.predict_frame(frame) if model else frame.assign(**dict.fromkeys(ADDED, 1.0))
     write(frame, target)
 
 
