@@ -37,6 +37,7 @@ _Names: TypeAlias = tuple[list[str], list[str], list[str], str | None]
 _Path: TypeAlias = str | PathLike[str]
 
 VERSION: str
+FILL_METHODS: list[str]
 
 @final
 class Table:

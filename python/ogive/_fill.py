@@ -22,9 +22,6 @@ from ._spans import spelled
 if TYPE_CHECKING:
     from ._predictive import Floats
 
-# The names that the extension takes for a model to fit. Any other is that of a saved one.
-_METHODS = ("auto", "gp", "series", "convcnp")
-
 
 def fill(
     data: Any,
@@ -166,7 +163,7 @@ class Job:
 
     def __post_init__(self) -> None:
         is_text = isinstance(self.model, str)
-        if isinstance(self.model, Model) or (is_text and self.model.strip().lower() in _METHODS):
+        if isinstance(self.model, Model) or (is_text and self.model.strip().lower() in _core.FILL_METHODS):
             return
         try:
             self.model = Model.of(self.model)

@@ -141,7 +141,7 @@ def test_a_model_is_a_method_or_else_a_file_as_on_the_command_line(wave, tmp_pat
     pd.testing.assert_frame_equal(ogive.fill(wave, x="t", model="gp"), wanted)
     with pytest.raises(ValueError, match="broken"):
         ogive.fill(wave, model="broken")
-    with pytest.raises(ValueError, match=f"Choose from {', '.join(ogive._fill._METHODS)}, or give a saved model's"):
+    with pytest.raises(ValueError, match="Choose from auto, gp, series, convcnp, or give a saved model's"):
         ogive.fill(wave, x="t", model="gpp")
 
 

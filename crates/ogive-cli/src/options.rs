@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ogive::data::{DateOrder, DecimalMark, ReadOptions, Roles, TableReader};
-use ogive::{Device, Engine, Model, Monitor, Posterior, Result, StatedRange, Table};
+use ogive::{Device, Engine, Error, Model, Monitor, Posterior, Result, StatedRange, Table};
 
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
@@ -45,6 +45,14 @@ pub struct Common {
 impl Common {
     pub fn engine(&self) -> Result<Engine> {
         Engine::new(self.threads.map_or(0, usize::from), self.device)
+    }
+
+    /// For a job on a prior or on pictures, whose values have no range to state.
+    pub fn refuse_range(&self) -> Result<()> {
+        if self.range.is_empty() {
+            return Ok(());
+        }
+        Err(Error::Usage("--range is for the columns of a table, not a --prior or --images. Leave it out".into()))
     }
 
     pub fn read(&self, path: &Path) -> Result<Table> {

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ogive::data::{Format, check_writable, write_tables};
-use ogive::{Result, Table};
+use ogive::data::{Format, check_writable, is_same_file, write_tables};
+use ogive::{Error, Result, Table};
 use serde_json::Value;
 
 use crate::interrupt;
@@ -18,7 +18,7 @@ pub struct TableOutput {
 }
 
 impl TableOutput {
-    fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.output.as_deref().unwrap_or(Path::new("-"))
     }
 
@@ -40,6 +40,17 @@ impl TableOutput {
     pub fn write_batches(&self, batches: impl Iterator<Item = Result<Table>>, hold_back: bool) -> Result<()> {
         write_tables(self.path(), batches.map(|batch| interrupt::check().and(batch)), hold_back)
     }
+}
+
+/// Fails now if a file of another kind, such as a model, could not go to `path` or would replace one of `others`.
+pub fn check_apart<'a>(path: &Path, others: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    if others.into_iter().any(|other| is_same_file(path, other)) {
+        return Err(Error::Usage(format!(
+            "{} is named twice, and would be overwritten. Choose another name",
+            path.display()
+        )));
+    }
+    Ok(check_writable(path)?)
 }
 
 pub fn print(text: &str) -> Result<()> {

@@ -39,4 +39,6 @@ mod _core {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const FILL_METHODS: &[&str] = ogive::GapMethod::NAMES;
 }

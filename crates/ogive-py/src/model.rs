@@ -154,7 +154,11 @@ impl Posterior {
         seed: u64,
     ) -> PyResult<Bound<'py, PyArray3<f64>>> {
         let (ready, table, draws) = (self.0.clone(), table.0.clone(), Draws { count, noiseless, seed });
-        let values = runner.run(move |_| ready.posterior.sample(&ready.model.schema().inputs(&table)?, draws))?;
+        let values = runner.run(move |monitor| {
+            let inputs = ready.model.schema().inputs(&table)?;
+            jobs::caution(ready.model.schema(), &*ready.posterior, &inputs, monitor)?;
+            ready.posterior.sample(&inputs, draws)
+        })?;
         Ok(values.into_pyarray(py))
     }
 

@@ -1,7 +1,6 @@
 //! Running a job off the interpreter's lock, while the calling thread relays progress and Ctrl-C.
 
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::Duration;
@@ -89,7 +88,7 @@ impl Runner<'_> {
         &self,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        self.run_on(&shared_engine(self.0.py(), self.settings()?)?, job)
+        self.run_on(&*shared_engine(self.0.py(), self.settings()?)?, job)
     }
 
     /// The same, on threads that no other job shares.
@@ -97,7 +96,7 @@ impl Runner<'_> {
         &self,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        self.run_on(&new_engine(self.settings()?)?, job)
+        self.run_on(&*new_engine(self.settings()?)?, job)
     }
 
     fn settings(&self) -> PyResult<Settings> {
@@ -107,13 +106,12 @@ impl Runner<'_> {
 
     fn run_on<T: Send + 'static>(
         &self,
-        engine: &Arc<Engine>,
+        engine: &Engine,
         job: impl FnOnce(&dyn Monitor) -> ogive::Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        let (relay, (sender, receiver)) = (Arc::new(Relay::default()), mpsc::channel());
-        let (monitor, own) = (relay.clone(), engine.clone());
-        engine.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(|| own.run(|| job(&*monitor)))))));
-        let outcome = self.wait(&relay, Mutex::new(receiver));
+        let relay = Arc::new(Relay::default());
+        let monitor = relay.clone();
+        let outcome = self.wait(&relay, Mutex::new(engine.spawn(move || job(&*monitor))));
         relay.stop.store(true, Relaxed);
         self.0.call_method0("clear")?;
         outcome?.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(to_exception)

@@ -1,6 +1,8 @@
 //! Where jobs run: on so many threads, and with or without a GPU.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::mpsc::{Receiver, channel};
+use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -43,19 +45,24 @@ impl Engine {
 
     /// Runs a job, and waits for it.
     pub fn run<T: Send>(&self, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        catch_unwind(AssertUnwindSafe(|| self.0.install(job))).unwrap_or_else(|cause| match cause.downcast() {
-            Ok(failure) => {
-                let Failure(cause) = *failure;
-                Err(Error::Device(format!(
-                    "the GPU failed: {cause}. Try a smaller --batch-size, or leave out --device"
-                )))
-            }
-            Err(panic) => resume_unwind(panic),
-        })
+        self.0.install(|| caught(job)).unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    /// Starts some work on one of the threads, and returns at once.
-    pub fn spawn(&self, work: impl FnOnce() + Send + 'static) {
-        self.0.spawn(work);
+    /// Starts a job, and returns at once. Its result, or its panic, comes through the channel.
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Receiver<thread::Result<Result<T>>> {
+        let (sender, receiver) = channel();
+        self.0.spawn(move || drop(sender.send(caught(job))));
+        receiver
     }
+}
+
+/// A GPU's failure unwinds like a panic, and becomes an error here.
+fn caught<T>(job: impl FnOnce() -> Result<T>) -> thread::Result<Result<T>> {
+    catch_unwind(AssertUnwindSafe(job)).or_else(|cause| {
+        let Failure(cause) = *cause.downcast()?;
+        Ok(Err(Error::Device(format!("the GPU failed: {cause}. Try a smaller --batch-size, or leave out --device"))))
+    })
 }

@@ -1,5 +1,6 @@
 //! What a model file holds: how to read a table's columns, and something that predicts from them.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use ndarray::Array2;
@@ -7,7 +8,6 @@ use ogive_data::{Inputs, Observations, Schema, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use crate::extent::WithExtent;
-use crate::jobs::placed;
 use crate::model_file::{self, Arrays, Damage, Stored, ensure};
 use crate::pretrained;
 use crate::process::Widths;
@@ -155,9 +155,9 @@ impl Model {
 
     fn latent_posterior(&self, context: Option<&Table>, monitor: &dyn Monitor) -> Result<Box<dyn Posterior>> {
         match &self.kind {
-            ModelKind::Gaps(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
-            ModelKind::Series(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
-            ModelKind::Neural(process) => WithExtent::condition(&**process, &self.context(context, monitor)?),
+            ModelKind::Gaps(process) => WithExtent::pooled(&**process, &self.context(context, monitor)?),
+            ModelKind::Series(process) => WithExtent::by_group(&**process, &self.context(context, monitor)?),
+            ModelKind::Neural(process) => WithExtent::by_group(&**process, &self.context(context, monitor)?),
             ModelKind::Table(regressor) if context.is_none() => Ok(regressor.clone()),
             ModelKind::Table(regressor) => regressor.condition(&self.context(context, &crate::Silent)?),
             ModelKind::Images(_) => Err(Error::Unsuitable(
@@ -177,7 +177,8 @@ impl Model {
             Some(table) => {
                 let table = &*placed(&self.schema, table, monitor)?;
                 let context = self.schema.observations(table)?;
-                self.warps.check(&self.schema, table, &context)?;
+                let remedy = if self.values.is_some() { "make the model again with" } else { "use" };
+                self.warps.check(&self.schema, table, &context, remedy)?;
                 self.warps.latent(context)
             }
             None => self.widths().no_observations(),
@@ -191,6 +192,13 @@ impl Model {
     fn widths(&self) -> Widths {
         Widths { x: self.schema.x.len(), covariates: self.schema.covariate_width(), y: self.schema.y.len() }
     }
+}
+
+/// The rows that say where they lie, with a note if there are others.
+pub fn placed<'a>(schema: &Schema, table: &'a Table, monitor: &dyn Monitor) -> Result<Cow<'a, Table>> {
+    let Some((placed, unplaced)) = schema.split_unplaced(table)? else { return Ok(Cow::Borrowed(table)) };
+    monitor.note(&unplaced.warning());
+    Ok(Cow::Owned(placed))
 }
 
 impl Stored for Model {

@@ -47,9 +47,8 @@ impl Compare {
         if standings.iter().all(|standing| standing.results.is_none()) {
             return Err(Error::Unsuitable(format!("no model could be fitted.\n{}", failures(&standings).join("\n"))));
         }
-        let picture = self.plot.draw(|| Ok(plots::standings(&standings)))?;
-        print(&if self.json { serde_json::json!({ "models": standings }).to_string() } else { report(&standings) })?;
-        picture.save()
+        self.plot.draw(|| Ok(plots::standings(&standings)))?.save()?;
+        print(&if self.json { serde_json::json!({ "models": standings }).to_string() } else { report(&standings) })
     }
 
     fn splits(&self, table: &Table) -> Result<Splits> {

@@ -47,6 +47,9 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
+        if self.data.is_none() {
+            common.refuse_range()?;
+        }
         let model = self.given.load()?;
         let tasks = |default| self.tasks.map_or(default, |tasks| tasks as usize);
         let options = |default| TaskOptions { tasks: tasks(default), joint: self.joint, seed: common.seed };

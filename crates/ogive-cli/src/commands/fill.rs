@@ -1,12 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ogive::data::check_writable;
 use ogive::jobs::{self, FillOptions, Filled, Fills};
 use ogive::{Error, GapOptions, Model, ModelKind, Monitor, Result};
 
 use crate::options::{Common, SeriesColumns};
-use crate::output::{TableOutput, short};
+use crate::output::{TableOutput, check_apart, short};
 use crate::plots::{self, PlotFile, Predicted};
 
 /// Fill the gaps in series, sensor networks and maps, with an interval for each fill
@@ -58,9 +57,12 @@ impl Fill {
                 "name the time or the coordinates with --x, and the columns to fill with --y".into(),
             ));
         }
+        if model.is_some() && (self.independent || self.steps.is_some()) {
+            return Err(Error::Usage("--independent and --steps shape a new model. Leave them out, or --model".into()));
+        }
         self.output.check()?;
         self.plot.check()?;
-        self.save.as_deref().map(check_writable).transpose()?;
+        self.save.iter().try_for_each(|path| check_apart(path, [&self.data, self.output.path()]))?;
         let options = FillOptions {
             roles,
             ranges: common.range.clone(),
@@ -89,9 +91,9 @@ impl Fill {
                 &filled.fills.iter().map(predicted).collect::<Vec<_>>(),
             )
         })?;
-        self.output.write(&filled.table)?;
-        self.save.as_deref().map(|path| filled.model.save(path)).transpose()?;
         picture.save()?;
+        self.save.as_deref().map(|path| filled.model.save(path)).transpose()?;
+        self.output.write(&filled.table)?;
         monitor.note(&report(&filled, options.model.as_ref().map(|_| self.model.as_path())));
         Ok(())
     }
@@ -124,7 +126,7 @@ fn report(filled: &Filled, saved: Option<&Path>) -> String {
                 short(hidden.linear_rmse),
                 100.0 * hidden.coverage_90
             ),
-            None if saved.is_some() => String::new(),
+            None if saved.is_some() || fills.rows.is_empty() => String::new(),
             None => " Too few values vary to check the fills on hidden ones.".into(),
         };
         format!("\n{name}: filled {}{left}.{scores}", fills.rows.len())

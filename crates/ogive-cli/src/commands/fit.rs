@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ogive::data::check_writable;
 use ogive::jobs::{self, TableColumns};
 use ogive::{Divergence, FitOptions, Monitor, Result, TableModel, TablePreset};
 
 use crate::options::Common;
+use crate::output::check_apart;
 use crate::plots::{self, PlotFile};
 
 /// Learn the distribution of one column of a table from the others
@@ -98,7 +98,7 @@ impl Fit {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         let options = FitOptions { model: self.model, bunched: self.bunched, ..self.table.options(common) };
         options.check()?;
-        check_writable(&self.output)?;
+        check_apart(&self.output, [&*self.table.data])?;
         self.plot.check()?;
         let table = common.read(&self.table.data)?;
         let model = jobs::fit(&table, &self.table.columns(common), &options, monitor)?;

@@ -6,6 +6,7 @@ use ogive::jobs::{self, PictureDraws, Restored};
 use ogive::{Model, Monitor, Result};
 
 use crate::options::Common;
+use crate::output::check_apart;
 
 /// A picture, the model that works on it, and where the result goes.
 #[derive(Args)]
@@ -29,6 +30,7 @@ impl Pictures {
         let image = Image::read(&self.image)?;
         image.check_destination(&self.output)?;
         if let Some(path) = &self.uncertainty {
+            check_apart(path, [&*self.image, &self.output])?;
             Image::new([1, 1], 1, vec![0], false)?.check_destination(path)?;
         }
         Ok((Model::load(&self.model)?, image))

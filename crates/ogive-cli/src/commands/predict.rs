@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ogive::data::overlapped;
 use ogive::jobs::{self, PredictOptions};
 use ogive::{Monitor, Result};
 
@@ -42,11 +43,12 @@ impl Predict {
         let posterior = model.posterior(context.as_ref(), monitor)?;
         let predict = |table| jobs::predict(model.schema(), &*posterior, table, &options, monitor);
         if !self.plot.is_wanted() {
-            return self.output.write_batches(common.open(&self.data)?.map(|batch| predict(batch?)), true);
+            return self.output.write_batches(overlapped(common.open(&self.data)?, |batch| predict(batch?)), true);
         }
         let table = common.read(&self.data)?;
         let picture = self.plot.draw(|| plots::prediction(model.schema(), &*posterior, &table, context.as_ref()))?;
-        self.output.write(&predict(table)?)?;
-        picture.save()
+        let predicted = predict(table)?;
+        picture.save()?;
+        self.output.write(&predicted)
     }
 }

@@ -5,6 +5,7 @@ use ogive::{Draws, Monitor, Result, jobs};
 
 use crate::options::{Common, Given};
 use crate::output::TableOutput;
+use crate::plots::{self, PlotFile};
 
 /// Draw coherent functions at the rows of a table
 #[derive(Args)]
@@ -22,14 +23,21 @@ pub struct Sample {
     noiseless: bool,
     #[command(flatten)]
     output: TableOutput,
+    #[command(flatten)]
+    plot: PlotFile,
 }
 
 impl Sample {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         self.output.check()?;
+        self.plot.check()?;
         let (model, table) = (self.given.load()?, common.read(&self.data)?);
         let posterior = self.given.posterior(&model, common, monitor)?;
         let draws = Draws { count: self.samples, noiseless: self.noiseless, seed: common.seed };
-        self.output.write_batches(jobs::sample(model.schema(), &*posterior, &table, draws)?, false)
+        let (mut batches, mut first) = (jobs::sample(model.schema(), &*posterior, &table, draws, monitor)?, Vec::new());
+        // The picture shows the first draws of the table itself.
+        let kept = batches.by_ref().inspect(|batch| first.extend(batch.as_ref().ok().cloned()));
+        self.plot.draw(|| plots::draws(model.schema(), &table, kept))?.save()?;
+        self.output.write_batches(first.into_iter().map(Ok).chain(batches), false)
     }
 }

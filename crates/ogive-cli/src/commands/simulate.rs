@@ -29,7 +29,7 @@ impl Simulate {
         self.plot.check()?;
         let table = jobs::simulate(self.prior, self.tasks, self.points, common.seed)?;
         let picture = self.plot.draw(|| plots::functions(&table, self.points))?;
-        self.output.write(&table)?;
-        picture.save()
+        picture.save()?;
+        self.output.write(&table)
     }
 }

@@ -6,6 +6,7 @@ use ogive::{Monitor, Result, TableModel};
 
 use crate::options::Common;
 use crate::output::TableOutput;
+use crate::plots::{self, PlotFile};
 
 /// Suggest the next experiments, from a table of those so far
 #[derive(Args)]
@@ -40,11 +41,14 @@ pub struct Suggest {
     model: Option<TableModel>,
     #[command(flatten)]
     output: TableOutput,
+    #[command(flatten)]
+    plot: PlotFile,
 }
 
 impl Suggest {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
         self.output.check()?;
+        self.plot.check()?;
         let options = SuggestOptions {
             y: self.y.clone(),
             maximize: self.maximize,
@@ -57,6 +61,8 @@ impl Suggest {
         };
         let is_empty = self.trials.metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
         let trials = (!is_empty).then(|| common.read(&self.trials)).transpose()?;
-        self.output.write(&jobs::suggest(trials.as_ref(), &options, monitor)?)
+        let suggested = jobs::suggest(trials.as_ref(), &options, monitor)?;
+        self.plot.draw(|| Ok(plots::trials(trials.as_ref(), &suggested, &self.y)))?.save()?;
+        self.output.write(&suggested)
     }
 }

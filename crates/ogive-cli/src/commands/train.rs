@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
-use ogive::data::{check_writable, read_images};
-use ogive::{Error, Monitor, NeuralModel, Prior, Result, TrainOptions, jobs};
+use ogive::data::read_images;
+use ogive::{Monitor, NeuralModel, Prior, Result, TrainOptions, jobs};
 
 use crate::options::{Common, SeriesColumns};
+use crate::output::check_apart;
+use crate::plots::{self, PlotFile};
 
 /// Train a neural process on many related series or maps, on pictures, or on a named prior
 #[derive(Args)]
@@ -23,7 +25,7 @@ pub struct Train {
     #[arg(long, value_name = "NAME", group = "source", conflicts_with_all = ["x", "y", "group", "covariates"])]
     prior: Option<Prior>,
     /// Train on pictures: a folder of PNG and JPEG files, or an IDX file
-    #[arg(long, value_name = "PATH", group = "source", conflicts_with_all = ["x", "y", "group", "covariates"])]
+    #[arg(long, value_name = "PATH", group = "source", conflicts_with_all = ["x", "y", "group", "covariates", "plot"])]
     images: Option<PathBuf>,
     /// Resize each picture to a square of this many pixels [default: train on crops of large ones]
     #[arg(long, value_name = "N", conflicts_with_all = ["data", "prior"])]
@@ -49,13 +51,19 @@ pub struct Train {
     /// Write the model here
     #[arg(long, short, value_name = "MODEL")]
     output: PathBuf,
+    #[command(flatten)]
+    plot: PlotFile,
 }
 
 impl Train {
     pub fn run(&self, common: &Common, monitor: &dyn Monitor) -> Result<()> {
-        check_writable(&self.output)?;
-        if self.checkpoint.as_ref() == Some(&self.output) {
-            return Err(Error::Usage("--checkpoint and -o must name different files".into()));
+        check_apart(
+            &self.output,
+            [&self.data, &self.images, &self.checkpoint].into_iter().flatten().map(PathBuf::as_path),
+        )?;
+        self.plot.check()?;
+        if self.data.is_none() {
+            common.refuse_range()?;
         }
         let options = TrainOptions {
             model: self.model,
@@ -66,13 +74,15 @@ impl Train {
             checkpoint: self.checkpoint.clone(),
             seed: common.seed,
         };
-        let model = match (&self.data, &self.images) {
-            (Some(path), _) => {
-                jobs::train(&common.read(path)?, &self.columns.roles(), &common.range, &options, monitor)?
-            }
+        let table = self.data.as_deref().map(|path| common.read(path)).transpose()?;
+        let model = match (&table, &self.images) {
+            (Some(table), _) => jobs::train(table, &self.columns.roles(), &common.range, &options, monitor)?,
             (_, Some(path)) => jobs::train_on_images(&read_images(path, self.size, usize::MAX)?, &options, monitor)?,
             _ => jobs::train_on_prior(self.prior.expect("clap requires a source"), &options, monitor)?,
         };
-        model.save(&self.output)
+        // Training is long, so its model is kept even if it cannot be drawn.
+        model.save(&self.output)?;
+        let simulated = self.prior.map(|prior| jobs::simulate(prior, 2, 160, common.seed)).transpose()?;
+        table.or(simulated).map_or(Ok(()), |table| self.plot.draw(|| plots::trained(&model, &table))?.save())
     }
 }

@@ -1,24 +1,28 @@
 //! Pictures of results, as PNG or SVG.
 
+mod draws;
 mod evidence;
 mod maps;
 mod panel;
 mod series;
 mod standings;
 mod tables;
+mod trials;
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use kuva::prelude::{PngBackend, SvgBackend};
 use ogive::data::{Schema, check_writable, write_atomically};
-use ogive::{Error, Inputs, Observations, Posterior, Predictive, Result, Table};
+use ogive::jobs::placed;
+use ogive::{Error, Inputs, Model, Observations, Posterior, Predictive, Result, Silent, Table};
 
+pub use draws::{draws, functions};
 pub use evidence::evidence;
 pub use panel::{Panel, Sheet};
-pub use series::functions;
 pub use standings::standings;
 pub use tables::fitted;
+pub use trials::trials;
 
 #[derive(Args)]
 pub struct PlotFile {
@@ -61,7 +65,9 @@ impl PlotFile {
 }
 
 impl Picture<'_> {
+    /// This comes before any table is printed, because a reader that stops early ends the command.
     pub fn save(self) -> Result<()> {
+        crate::interrupt::check()?;
         Ok(self.0.map_or(Ok(()), |(path, bytes)| write_atomically(path, |out| out.write_all(&bytes)))?)
     }
 }
@@ -86,10 +92,21 @@ pub fn prediction(schema: &Schema, posterior: &dyn Posterior, table: &Table, con
     if schema.x.is_empty() {
         return tables::prediction(schema, posterior, table);
     }
-    let inputs = schema.inputs(table)?;
+    let inputs = schema.inputs(&*placed(schema, table, &Silent)?)?;
     let output = |output| Ok(Predicted { predictive: posterior.predict(&inputs, output)?, inputs: inputs.clone() });
     let predicted: Vec<_> = (0..schema.y.len()).map(output).collect::<Result<_>>()?;
-    fields(schema, context.map(|context| schema.observations(context)).transpose()?.as_ref(), &predicted)
+    let context = context.map(|context| placed(schema, context, &Silent)).transpose()?;
+    fields(schema, context.map(|context| schema.observations(&context)).transpose()?.as_ref(), &predicted)
+}
+
+/// What a neural process makes of the first groups of a table, given about a tenth of their rows.
+pub fn trained(model: &Model, table: &Table) -> Result<Sheet> {
+    let (schema, table) = (model.schema(), placed(model.schema(), table, &Silent)?);
+    let groups = &schema.inputs(&table)?.sorted_rows()[..];
+    let groups = &groups[..groups.len().min(4)];
+    let given = groups.iter().flat_map(|rows| rows.iter().step_by((rows.len() / 4).clamp(1, 10)).copied());
+    let context = table.select(&given.collect::<Vec<_>>());
+    prediction(schema, &*model.posterior(Some(&context), &Silent)?, &table.select(&groups.concat()), Some(&context))
 }
 
 /// One output of one group.

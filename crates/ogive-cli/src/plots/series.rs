@@ -1,8 +1,8 @@
 //! Series: observations as dots, predictions as a line in a band.
 
 use kuva::prelude::*;
+use ogive::Observations;
 use ogive::data::{Axis, Schema};
-use ogive::{Observations, Result, Table};
 
 use super::panel::{ACCENT, INK, extent};
 use super::{Panel, Predicted, Sheet, Subject, subjects};
@@ -111,16 +111,4 @@ impl Trace {
         }
         plots
     }
-}
-
-/// The first few functions that `simulate` made, each of `points` rows.
-pub fn functions(table: &Table, points: usize) -> Result<Sheet> {
-    let (x, y) = (table.numbers(1)?, table.numbers(2)?);
-    let palette = Palette::wong();
-    let function = |(at, (x, y)): (usize, (&[f64], &[f64]))| {
-        let dots = x.iter().copied().zip(y.iter().copied()).step_by(points.div_ceil(MOST_POINTS));
-        Plot::Scatter(ScatterPlot::new().with_data(dots).with_color(&palette[at]).with_size(2.0))
-    };
-    let plots = x.chunks(points).zip(y.chunks(points)).take(3).enumerate().map(function).collect();
-    Ok(Sheet { panels: vec![Panel::new(plots, table.source(), "x", "y")], columns: 1, size: (900.0, 400.0) })
 }

@@ -90,3 +90,32 @@ fn bad_input_is_named_and_harms_no_earlier_output() {
     refused(good, "--every soon", 2, &["soon"]);
     folder.refuses("fill absent.csv --x date --y co2 -o out.csv", 1, &["absent.csv"]);
 }
+
+#[test]
+fn a_saved_model_fills_a_dead_sensor_from_a_live_one() {
+    let (folder, mut noise) = (Folder::new(), Noise(2));
+    let b = Vec::from_iter((0..300).map(|_| noise.normal()));
+    folder.write("both.csv", csv("t,a,b", 300, |t| format!("{t},{},{}", b[t] + 0.01 * noise.normal(), b[t])));
+    folder.write("dead.csv", csv("t,a,b", 300, |t| format!("{t},,{}", b[t])));
+    folder.run("fill both.csv --x t --y a,b --model gp --save m.ogive");
+    let filled = folder.run("fill dead.csv --model m.ogive").noting("'a' is all blank");
+    assert!(filled.numbers("a").iter().zip(&b).all(|(a, b)| (a - b).abs() < 0.3));
+    folder.refuses("fill dead.csv --model m.ogive --independent", 2, &["--independent"]);
+}
+
+#[test]
+fn repeated_times_do_not_lengthen_a_gap() {
+    let (folder, y) = (Folder::new(), |t: usize| if t == 9 { String::new() } else { (t as f64).sin().to_string() });
+    folder.write("in.csv", csv("t,y", 60, |row| format!("{},{}", row / 3, y(row / 3))));
+    folder.run("fill in.csv --x t --y y --model gp --max-gap 1").noting("filled 3.");
+}
+
+#[test]
+fn numbers_that_a_file_stores_keep_their_values_among_decimal_commas() {
+    let folder = Folder::new();
+    folder.run("simulate --prior rbf --points 30 -o in.parquet");
+    let [point, comma] = ["point", "comma"].map(|mark| {
+        folder.run(&format!("fill in.parquet --x x --y y --model gp --horizon 2 --decimal {mark}")).numbers("y")
+    });
+    assert_eq!(point, comma);
+}

@@ -54,7 +54,7 @@ fn a_checkpoint_is_resumed_and_a_foreign_file_is_left_alone() {
     assert_eq!(folder.read("first"), folder.read("second"));
     folder.refuses(&format!("{train} state --seed 1 -o third"), 1, &["state is not a checkpoint of this training"]);
     folder.refuses(&format!("{train} waves.csv -o third"), 1, &["waves.csv is not a checkpoint"]);
-    folder.refuses(&format!("{train} same -o same"), 2, &["different files"]);
+    folder.refuses(&format!("{train} same -o same"), 2, &["same is named twice"]);
 }
 
 #[test]
@@ -62,6 +62,7 @@ fn wrong_calls_are_explained() {
     let folder = waves();
     folder.refuses("train --prior rbg -o m", 2, &["no prior 'rbg'", "sawtooth"]);
     folder.refuses("train --prior rbf --model gp -o m", 2, &["attncnp"]);
+    folder.refuses("train --prior rbf --range positive -o m", 2, &["--range"]);
     folder.refuses("train --prior rbf --components 0 -o m", 2, &["--components must be from 1 to 32"]);
 }
 
@@ -108,6 +109,19 @@ fn samples_have_the_covariance_of_the_gp() {
 }
 
 #[test]
+fn samples_on_a_fine_grid_have_the_predicted_spread() {
+    let folder = Folder::new();
+    folder.write("context.csv", "x,y\n-0.42,-0.45\n-0.24,0.33\n-0.12,0.37\n0.31,0.77\n0.47,0.8\n0.58,0.41\n");
+    folder.write("x.csv", csv("x", 100, |row| (row as f64 / 50.0 - 1.0).to_string()));
+    let predicted = folder.run("predict convcnp-rbf x.csv --context context.csv");
+    let y = folder.run("sample convcnp-rbf x.csv --context context.csv --samples 100").numbers("y");
+    for (at, (mean, std)) in predicted.numbers("y_mean").into_iter().zip(predicted.numbers("y_std")).enumerate() {
+        let spread = (y.chunks(100).map(|draw| (draw[at] - mean).powi(2)).sum::<f64>() / 100.0).sqrt();
+        assert!((spread - std).abs() < 0.3 * std + 0.02, "{spread} for {std} at {at}");
+    }
+}
+
+#[test]
 fn a_dense_context_is_no_worse_than_a_sparse_one() {
     let folder = Folder::new();
     let wave = |rows: usize| {
@@ -122,4 +136,30 @@ fn a_dense_context_is_no_worse_than_a_sparse_one() {
     };
     // Both are within about the floor on sigma.
     assert!(rmse("sparse.csv") < Some(0.02) && rmse("dense.csv") < Some(0.02), "{:?}", rmse("dense.csv"));
+}
+
+#[test]
+fn each_group_is_far_from_all_but_its_own_context() {
+    let folder = Folder::new();
+    folder
+        .write("context.csv", "task,x,y\na,0,0\na,100,1\nb,0,0\nb,1,1\n")
+        .write("x.csv", "task,x\na,90\nb,90\nb,1\nc,1\n");
+    let marked = folder.run("predict convcnp-rbf x.csv --context context.csv --mark-far");
+    assert_eq!(marked.texts("y_far"), ["false", "true", "false", "true"]);
+    folder.run("sample convcnp-rbf x.csv --context context.csv --samples 1").noting("far from");
+}
+
+#[test]
+fn training_and_sampling_are_drawn() {
+    let folder = waves();
+    let picture = || String::from_utf8(folder.read("p.svg")).unwrap();
+    folder.run("train waves.csv --x t --y y --group series --steps 2 -o m --plot p.svg");
+    assert!(picture().contains("series s2"));
+    let sample = "sample m waves.csv --samples 9";
+    assert_eq!(folder.run(&format!("{sample} --plot p.svg")).stdout, folder.run(sample).stdout);
+    assert!(picture().contains("The first 6 samples"));
+    folder
+        .write("blank.csv", "x,y\n0,1\n,2\n1,0\n")
+        .run("predict convcnp-rbf blank.csv --context blank.csv --plot p.svg");
+    assert!(picture().contains("observed"));
 }

@@ -32,6 +32,32 @@ fn writing_over_the_input_is_safe() {
 }
 
 #[test]
+fn a_model_never_replaces_the_data_or_another_result() {
+    let folder = Folder::new();
+    folder.write("in.csv", wave_file(|y| y));
+    for call in [
+        "fit in.csv --y y -o ./in.csv",
+        "train in.csv --x x --y y -o in.csv",
+        "train in.csv --x x --y y --checkpoint ./m -o m",
+        "fill in.csv --x x --y y --save in.csv",
+        "fill in.csv --x x --y y --save out.csv -o out.csv",
+    ] {
+        folder.refuses(call, 2, &["named twice"]);
+    }
+}
+
+#[test]
+fn a_reader_that_stops_early_costs_no_file() {
+    let folder = Folder::new();
+    folder.write("in.csv", wave_file(|y| y));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut fill = folder.command("fill in.csv --x x --y y --model gp --save m.ogive --plot p.svg");
+    assert!(fill.stdout(writer).output().unwrap().status.success());
+    assert!(folder.path("m.ogive").exists() && folder.path("p.svg").exists());
+}
+
+#[test]
 fn standard_input_is_read_in_any_format() {
     let folder = Folder::new();
     folder.run("simulate --prior rbf --points 30 -o in.parquet");

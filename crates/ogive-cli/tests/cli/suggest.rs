@@ -11,6 +11,7 @@ fn a_search_starts_from_no_trials() {
     let first = folder.write("trials.csv", "rate,layers,kind,loss\n").run(&format!("{MIXED} -n 6"));
     assert!(first.stdout == bare.stdout && first.stdout.starts_with("rate,layers,kind\n"));
     assert!(first.numbers("rate").iter().any(|&rate| rate < 1e-3) && first.numbers("rate").len() == 6);
+    assert_eq!(folder.run(&format!("{MIXED} -n 6 --plot p.png")).stdout, first.stdout);
     assert!(first.texts("layers").iter().all(|layers| layers.parse::<u8>().is_ok()));
     assert!(["a", "b", "c"].iter().all(|kind| first.texts("kind").contains(&kind.to_string())));
 }
@@ -44,6 +45,8 @@ fn failed_and_pending_trials_are_not_repeated() {
         folder.write("trials.csv", trials).run(call).noting("no outcome: 3").noting("only 1").stdout,
         "n,size\n3,32\n"
     );
+    folder.run(&format!("{call} --plot p.svg"));
+    assert!(String::from_utf8(folder.read("p.svg")).unwrap().contains("suggested"));
     folder.write("trials.csv", format!("{trials}3,32,\n")).refuses(call, 1, &["exhausted"]);
 }
 

@@ -84,7 +84,7 @@ fn labels(table: &Table, column: usize) -> Vec<(f64, String)> {
 }
 
 /// The permutation importance of each input column, greatest first.
-pub fn importance(
+pub(super) fn importance(
     schema: &Schema,
     posterior: &dyn Posterior,
     table: &Table,

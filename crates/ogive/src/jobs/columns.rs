@@ -32,7 +32,7 @@ pub(super) fn quantile_name(level: f64) -> String {
 }
 
 /// Drops the digits that are far below each point's spread. They are noise, and would double a file's size.
-pub(super) fn rounded(mut values: Vec<f64>, spreads: &[f64]) -> Vec<f64> {
+fn rounded(mut values: Vec<f64>, spreads: &[f64]) -> Vec<f64> {
     for (value, spread) in values.iter_mut().zip(spreads) {
         let decimals = 7.0 - spread.log10().floor();
         // Powers of ten are exact up to 1e22, so the result is the double nearest to a short decimal.

@@ -149,6 +149,9 @@ pub fn compare(
         // Every test row has a value of it that training never saw.
         columns.ignore.extend(columns.x.is_empty().then(|| column.clone()));
     }
+    // A row's copy in another fold would give it away. Other splits tell rows apart by more than the model reads.
+    let merged = if matches!(splits, Splits::Random(_)) { columns.without_copies(table, monitor)? } else { None };
+    let (table, columns) = merged.as_ref().map_or((table, &columns), |(table, columns)| (table, columns));
     let Reading { examples, warps, rows, .. } = columns.read(table, monitor)?;
     let splits = splits.divide(table, &rows, first.seed)?;
     monitor.begin("Comparing", models.len() * splits.len());

@@ -47,7 +47,12 @@ pub fn evaluate(schema: &Schema, posterior: &dyn Posterior, table: &Table) -> Re
 }
 
 /// Like [`evaluate`], but each value is also given those before it in a random order, as in coherent sampling.
-pub fn evaluate_jointly(schema: &Schema, posterior: &dyn Posterior, table: &Table, seed: u64) -> Result<Evaluation> {
+pub(super) fn evaluate_jointly(
+    schema: &Schema,
+    posterior: &dyn Posterior,
+    table: &Table,
+    seed: u64,
+) -> Result<Evaluation> {
     let data = schema.observations(table)?;
     let outputs = posterior.in_turn(&data, seed)?;
     scored(schema, table, &data, |output, rows| Ok(outputs[output].select(rows.iter().copied())))

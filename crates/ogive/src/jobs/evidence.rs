@@ -3,8 +3,10 @@
 use ogive_data::Schema;
 use serde::Serialize;
 
-use super::intake::placed;
-use super::{Evaluation, GroupScores, Importance, evaluate, evaluate_jointly, importance};
+use super::breakdown::importance;
+use super::evaluate::evaluate_jointly;
+use super::{Evaluation, GroupScores, Importance, evaluate};
+use crate::model::placed;
 use crate::{Monitor, Posterior, Result, Scores, Table};
 
 /// What to find, beside the scores.
@@ -45,6 +47,7 @@ pub fn evidence(
     options: &EvidenceOptions,
     monitor: &dyn Monitor,
 ) -> Result<Evidence> {
+    options.by.iter().try_for_each(|column| table.find(column).map(drop))?;
     let table = &*placed(schema, table, monitor)?;
     let evaluation = if options.joint {
         evaluate_jointly(schema, posterior, table, options.seed)?

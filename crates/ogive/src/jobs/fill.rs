@@ -5,7 +5,7 @@ use std::path::Path;
 use ndarray::Array2;
 use ogive_data::{Cells, Column, Roles, Schema, add_rows};
 
-use super::columns::rounded;
+use super::columns::Summaries;
 use super::intake::{intake, series_schema};
 use crate::statistics::mean;
 use crate::{
@@ -110,7 +110,9 @@ fn fill_placed(
         (None, 0) => (table, Vec::new()),
         (every, horizon) => add_rows(&table, &schema, every, horizon)?,
     };
-    let observed = schema.training_observations(&table, if options.model.is_some() { 1 } else { 3 })?;
+    let observed =
+        if saved.is_some() { schema.observations(&table)? } else { schema.training_observations(&table, 3)? };
+    check_samples(&table, &schema, options.samples)?;
     let mut wanted = observed.y.mapv(f64::is_nan);
     max_gap.into_iter().for_each(|longest| spare_long_gaps(&observed, &past_end, longest.length(), &mut wanted));
 
@@ -170,7 +172,7 @@ fn with_roles(model: &Model, roles: &Roles) -> Result<Model> {
         ("--covariates", &roles.covariates, covariates.iter_mut().collect()),
     ];
     for (option, given, known) in all {
-        let is_known = |name: &String| known.iter().any(|known| known.to_lowercase() == name.trim().to_lowercase());
+        let is_known = |name: &String| ogive_data::find_name(known.iter().map(|known| known.as_str()), name).is_ok();
         let shared = given.iter().filter(|name| is_known(name)).count();
         if shared == 0 && given.len() == known.len() && option != "--covariates" {
             known.into_iter().zip(given).for_each(|(known, given)| known.clone_from(given));
@@ -191,7 +193,9 @@ fn spare_long_gaps(data: &Observations, past_end: &[bool], longest: f64, wanted:
     let x = |row: usize| data.inputs.x[[row, 0]];
     for mut rows in data.inputs.sorted_rows() {
         rows.retain(|&row| past_end.get(row) != Some(&true));
-        let step = crate::statistics::median(rows.array_windows().map(|&[row, next]| x(next) - x(row)));
+        let step = crate::statistics::median(
+            rows.array_windows().map(|&[row, next]| x(next) - x(row)).filter(|&step| step > 0.0),
+        );
         for (output, y) in data.y.columns().into_iter().enumerate() {
             let mut start = 0;
             for run in rows.chunk_by(|&a, &b| y[a].is_nan() == y[b].is_nan()) {
@@ -220,7 +224,9 @@ fn note_thin_series(schema: &Schema, data: &Observations, wanted: &Array2<bool>,
             let listed = thin[..thin.len().min(5)].join(", ");
             monitor.note(&format!("'{name}' has one value or none for {column} {listed}{more}. Those fills rest on the other groups, and are broad."));
         }
-        if crate::statistics::Scale::measure(y.iter().copied()).spread == 0.0 {
+        if y.iter().all(|y| y.is_nan()) {
+            monitor.note(&format!("'{name}' is all blank, so its fills rest on the model and any other columns."));
+        } else if crate::statistics::Scale::measure(y.iter().copied()).spread == 0.0 {
             monitor.note(&format!("'{name}' never changes, so its gaps get the same value."));
         }
     }
@@ -238,17 +244,31 @@ fn score(Holdout { predictive, y, linear }: &Holdout) -> Option<HiddenScores> {
 }
 
 fn write(table: &mut Table, name: &str, rows: &[usize], predictive: &Predictive) -> Result<()> {
-    let (std, (low, high)) = (predictive.std(), predictive.interval(0.9));
-    table.set_numbers(table.find(name)?, rows, &rounded(predictive.mean(), &std));
+    let Summaries { mean, std, quantiles } = Summaries::of(predictive, &[0.05, 0.95]);
+    table.set_numbers(table.find(name)?, rows, &mean);
     let mut filled = vec![false; table.rows()];
     rows.iter().for_each(|&row| filled[row] = true);
     table.push(Column { name: format!("{name}_{}", SUFFIXES[0]), cells: Cells::Flags(filled) })?;
-    for (suffix, values) in SUFFIXES[1..].iter().zip([std.clone(), low, high]) {
+    for (suffix, values) in SUFFIXES[1..].iter().zip([std].into_iter().chain(quantiles)) {
         let mut column = vec![f64::NAN; table.rows()];
-        rows.iter().zip(rounded(values, &std)).for_each(|(&row, value)| column[row] = value);
+        rows.iter().zip(values).for_each(|(&row, value)| column[row] = value);
         table.push(Column::numbers(format!("{name}_{suffix}"), column))?;
     }
     Ok(())
+}
+
+/// Fails now, rather than after training, if the draws could not be added.
+fn check_samples(table: &Table, schema: &Schema, count: usize) -> Result<()> {
+    const MOST_CELLS: usize = 500_000_000;
+    if count.saturating_mul(table.rows().max(1) * schema.y.len()) > MOST_CELLS {
+        return Err(Error::Usage(format!("that many --samples would add more than {MOST_CELLS} cells. Ask for fewer")));
+    }
+    let mut names = schema.y.iter().flat_map(|name| (0..count).map(move |draw| sample_name(name, draw)));
+    Ok(names.try_for_each(|name| table.check_unused(&name))?)
+}
+
+fn sample_name(output: &str, draw: usize) -> String {
+    format!("{output}_sample_{draw}")
 }
 
 /// Each draw is a whole column, with the observed values where there are any.
@@ -260,10 +280,6 @@ fn write_samples(
     wanted: &Array2<bool>,
     draws: Draws,
 ) -> Result<()> {
-    const MOST_CELLS: usize = 500_000_000;
-    if draws.count.saturating_mul(wanted.len()) > MOST_CELLS {
-        return Err(Error::Usage(format!("that many --samples would add more than {MOST_CELLS} cells. Ask for fewer")));
-    }
     let rows: Vec<usize> = (0..table.rows()).filter(|&row| wanted.row(row).iter().any(|&wanted| wanted)).collect();
     let drawn = posterior.sample(&data.inputs.select(&rows), draws)?;
     for (output, name) in schema.y.iter().enumerate() {
@@ -272,7 +288,7 @@ fn write_samples(
             for (at, &row) in rows.iter().enumerate().filter(|&(_, &row)| wanted[[row, output]]) {
                 column[row] = drawn[[draw, at, output]];
             }
-            table.push(Column::numbers(format!("{name}_sample_{draw}"), column))?;
+            table.push(Column::numbers(sample_name(name, draw), column))?;
         }
     }
     Ok(())

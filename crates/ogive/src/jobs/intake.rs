@@ -1,7 +1,5 @@
 //! From a table to the values that a model learns. Every job that learns starts here.
 
-use std::borrow::Cow;
-
 use ogive_data::{Observations, Roles, Schema};
 
 use super::screening::screened_covariates;
@@ -12,13 +10,6 @@ use crate::{Monitor, Result, StatedRange, Table};
 pub(super) fn series_schema(table: &Table, roles: &Roles, monitor: &dyn Monitor) -> Result<Schema> {
     let schema = Schema::infer(table, roles)?;
     Ok(Schema { covariates: screened_covariates(table, schema.covariates, monitor)?, ..schema })
-}
-
-/// The rows that say where they lie, with a note if there are others.
-pub(crate) fn placed<'a>(schema: &Schema, table: &'a Table, monitor: &dyn Monitor) -> Result<Cow<'a, Table>> {
-    let Some((placed, unplaced)) = schema.split_unplaced(table)? else { return Ok(Cow::Borrowed(table)) };
-    monitor.note(&unplaced.warning());
-    Ok(Cow::Owned(placed))
 }
 
 /// Warns of sentinels, settles each output's range, and moves the table's observations onto the real line.

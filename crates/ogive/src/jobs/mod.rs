@@ -20,15 +20,15 @@ mod splits;
 mod suggest;
 mod train;
 
-pub use breakdown::{GroupScores, Importance, importance};
+pub use crate::model::placed;
+pub use breakdown::{GroupScores, Importance};
 pub use compare::{Estimate, Results, Standing, Trial, compare};
-pub use evaluate::{Evaluation, evaluate, evaluate_jointly};
+pub use evaluate::{Evaluation, evaluate};
 pub use evaluate_tasks::{TaskEvaluation, TaskOptions, evaluate_images, evaluate_prior};
 pub use evidence::{Evidence, EvidenceOptions, evidence};
 pub use fill::{FillOptions, Filled, Fills, HiddenScores, fill, fill_model};
 pub use fit::{TableColumns, fit};
 pub use info::info;
-pub(crate) use intake::placed;
 pub use pictures::{PictureDraws, Restored, inpaint, inpaint_samples, upscale};
 pub use predict::{PredictOptions, batches, caution, predict};
 pub use sample::sample;

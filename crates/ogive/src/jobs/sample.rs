@@ -3,7 +3,7 @@
 use ndarray::{Array3, s};
 use ogive_data::{Column, Schema};
 
-use crate::{Draws, Error, Posterior, Result, Table};
+use crate::{Draws, Error, Monitor, Posterior, Result, Table};
 
 /// Values that are drawn at once, unless one function has more.
 const DRAWN_VALUES: usize = 1 << 20;
@@ -18,12 +18,14 @@ pub fn sample<'a>(
     posterior: &'a dyn Posterior,
     table: &'a Table,
     draws: Draws,
-) -> Result<impl Iterator<Item = Result<Table>> + 'a> {
+    monitor: &dyn Monitor,
+) -> Result<impl Iterator<Item = Result<Table>> + use<'a>> {
     if draws.count == 0 {
         return Err(Error::Usage("--samples must be at least 1".into()));
     }
     table.check_unused("sample")?;
     let inputs = schema.inputs(table)?;
+    super::caution(schema, posterior, &inputs, monitor)?;
     let at_once = if table.rows() == 0 { draws.count } else { (DRAWN_VALUES / table.rows()).max(1) };
     let batches = move |first: usize| -> Box<dyn Iterator<Item = Result<Table>>> {
         // An odd multiplier gives each lot of draws a seed of its own.

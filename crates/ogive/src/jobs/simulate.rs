@@ -1,6 +1,6 @@
 //! Made-up data from a named prior.
 
-use ogive_data::Column;
+use ogive_data::Values;
 use rayon::prelude::*;
 
 use crate::random::{Random, Stream};
@@ -21,8 +21,7 @@ pub fn simulate(prior: Prior, tasks: usize, points: usize, seed: u64) -> Result<
         Ok((x, y))
     };
     let (x, y): (Vec<Vec<f64>>, Vec<Vec<f64>>) = (0..tasks).into_par_iter().map(function).collect::<Result<_>>()?;
-    let task = (0..tasks * points).map(|row| (row / points) as f64).collect();
-    let columns =
-        vec![Column::numbers("task", task), Column::numbers("x", x.concat()), Column::numbers("y", y.concat())];
-    Ok(Table::new(prior.to_string(), columns)?)
+    let task = Values::Integers((0..tasks * points).map(|row| Some((row / points) as i128)).collect());
+    let columns = [("task", task), ("x", Values::Numbers(x.concat())), ("y", Values::Numbers(y.concat()))];
+    Ok(Table::of_values(&prior.to_string(), columns.map(|(name, values)| (name.into(), values)).into())?)
 }

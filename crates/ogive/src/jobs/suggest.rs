@@ -102,11 +102,7 @@ fn read_values(table: &Table, dimension: &Dimension) -> Result<Vec<f64>> {
         Kind::Choice { labels, numbers: None } => {
             let choice = |row: usize| {
                 let text = table.columns()[column].cells.text(row);
-                let exact = labels.iter().position(|label| label == text.trim());
-                index(
-                    exact
-                        .or_else(|| labels.iter().position(|label| label.to_lowercase() == text.trim().to_lowercase())),
-                )
+                index(ogive_data::find_name(labels.iter().map(String::as_str), text.trim()).ok())
             };
             ((0..table.rows()).map(choice).collect(), labels.join(", "))
         }

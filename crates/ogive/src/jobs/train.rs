@@ -2,8 +2,9 @@
 
 use ogive_data::{Image, Roles, Schema};
 
-use super::intake::{intake, placed, series_schema};
+use super::intake::{intake, series_schema};
 use super::simulate;
+use crate::model::placed;
 use crate::statistics::Scale;
 use crate::{
     ImageProcess, Model, ModelKind, Monitor, NeuralProcess, Prior, Result, SeriesProcess, StatedRange, Table,

@@ -13,12 +13,9 @@ impl Range {
     ///
     /// A bound shows where values pile up on it: at 0, or at 1 or 100 from below. Values that crowd
     /// towards zero are positive. Those that merely stay above it, as a temperature may, are real.
-    pub fn infer(values: &[f64]) -> Self {
-        Self::infer_among(values, &[])
-    }
-
+    ///
     /// `series` holds the same values by group. Their mixed scales must not pass for a skew.
-    pub(crate) fn infer_among(values: &[f64], series: &[Vec<f64>]) -> Self {
+    pub(crate) fn infer(values: &[f64], series: &[Vec<f64>]) -> Self {
         let mut sorted: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         let runs: Vec<&[f64]> = sorted.chunk_by(|a, b| a == b).collect();

@@ -37,7 +37,7 @@ impl Shape {
 
     /// The best curve for the range.
     pub fn warp(&self, range: Range) -> Warp {
-        let straight = Warp::straight(range);
+        let straight = Warp { unit: self.spread(Warp::straight(range)), ..Warp::straight(range) };
         let Some(&(largest, _)) = self.quantiles.last() else { return straight };
         let (median, (low, high)) = (self.quantiles[self.quantiles.len() / 2].0, range.bounds());
         let misfit = |warp: &Warp| self.line(*warp).map_or(f64::INFINITY, |(_, unexplained)| unexplained);
@@ -60,7 +60,12 @@ impl Shape {
     pub fn spread(&self, warp: Warp) -> f64 {
         let (low, high) = warp.range.bounds();
         // With no values between two bounds, little probability should fall there.
-        let otherwise = if (high - low).is_finite() { 20.0 * (high - low) } else { 1.0 };
+        let otherwise = match warp.range {
+            _ if (high - low).is_finite() => 20.0 * (high - low),
+            Range::Positive => 1.0,
+            _ if warp.power == 1 => warp.unit,
+            _ => 1.0,
+        };
         self.line(warp).map_or(otherwise, |(slope, _)| slope)
     }
 

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use ndarray::{Array3, Axis};
-use ogive_data::{Inputs, Observations, Schema, Table};
+use ogive_data::{Inputs, Observations, Schema, Table, find_name};
 use serde::{Deserialize, Serialize};
 
 use super::{Range, Warp};
@@ -40,8 +40,7 @@ fn stated_for(names: &[String], stated: &[StatedRange]) -> Result<Vec<Option<Ran
     let mut ranges = vec![stated.iter().rfind(|one| one.column.is_none()).map(|one| one.range); names.len()];
     for StatedRange { column, range } in stated {
         let Some(column) = column else { continue };
-        let loosely = || names.iter().position(|name| name.to_lowercase() == column.trim().to_lowercase());
-        let output = names.iter().position(|name| name == column).or_else(loosely);
+        let output = find_name(names.iter().map(String::as_str), column).ok();
         let unknown = || Error::Usage(format!("--range names '{column}', which is not one of the --y columns"));
         ranges[output.ok_or_else(unknown)?] = Some(*range);
     }
@@ -65,7 +64,7 @@ impl Warps {
         let infer = |output: usize| {
             let y = data.y.column(output);
             let of_group = |rows: &Vec<usize>| rows.iter().map(|&row| y[row]).filter(|y| !y.is_nan()).collect();
-            let range = Range::infer_among(&y.to_vec(), &groups.iter().map(of_group).collect::<Vec<_>>());
+            let range = Range::infer(&y.to_vec(), &groups.iter().map(of_group).collect::<Vec<_>>());
             if range != Range::Real {
                 let (name, words) = (&schema.y[output], range.words());
                 monitor.note(&format!(
@@ -80,7 +79,7 @@ impl Warps {
 
     fn fit(schema: &Schema, table: &Table, data: &Observations, ranges: impl Iterator<Item = Range>) -> Result<Self> {
         let straight = Self(ranges.map(Warp::straight).collect());
-        straight.check(schema, table, data)?;
+        straight.check(schema, table, data, "use")?;
         let fitted = straight.0.iter().zip(data.y.columns()).map(|(warp, y)| Warp::fit(warp.range, y.iter().copied()));
         Ok(Self(fitted.collect()))
     }
@@ -104,13 +103,14 @@ impl Warps {
         self.0.iter().all(|warp| warp.is_sound())
     }
 
-    /// Fails at the first value outside its range. `data` holds the rows of `table`.
-    pub fn check(&self, schema: &Schema, table: &Table, data: &Observations) -> Result<()> {
+    /// Fails at the first value outside its range. `data` holds the rows of `table`, and `remedy` is how to
+    /// change a range.
+    pub fn check(&self, schema: &Schema, table: &Table, data: &Observations, remedy: &str) -> Result<()> {
         for ((name, y), Warp { range, .. }) in schema.y.iter().zip(data.y.columns()).zip(&self.0) {
             if let Some(row) = y.iter().position(|&y| !y.is_nan() && !range.contains(y)) {
                 let advice = match (range, y[row]) {
-                    (Range::Positive, 0.0) => "Use --range 0.. to allow zero",
-                    _ => "Correct it, name it with --missing, or pass another --range",
+                    (Range::Positive, 0.0) => format!("To allow zero, {remedy} --range 0.."),
+                    _ => format!("Correct it, name it with --missing, or {remedy} another --range"),
                 };
                 let problem = format!("should be {} (--range {range}). {advice}", range.words());
                 return Err(table.cell_error(row, table.find(name)?, &problem).into());

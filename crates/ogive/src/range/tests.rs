@@ -39,7 +39,7 @@ fn ranges_read_back_as_they_are_written() {
 
 #[test]
 fn a_bound_is_inferred_only_on_evidence() {
-    let inferred = |value: fn(&mut Random) -> f64| Range::infer(&draw(600, value)).to_string();
+    let inferred = |value: fn(&mut Random) -> f64| Range::infer(&draw(600, value), &[]).to_string();
     assert_eq!(inferred(rain), "0..");
     assert_eq!(inferred(|random| (2.0 + 1.5 * random.normal()).round().max(0.0)), "count");
     assert_eq!(inferred(|random| (80.0 + 20.0 * random.normal()).round().min(100.0)), "0..100");
@@ -52,7 +52,7 @@ fn a_bound_is_inferred_only_on_evidence() {
     assert_eq!(inferred(|_| 0.0), "real");
 
     let series = [1e-3, 1.0, 1e6].map(|level| draw(100, |random| level * (5.0 + random.normal())));
-    assert_eq!(Range::infer_among(&series.concat(), &series), Range::Real, "mixed scales are no skew");
+    assert_eq!(Range::infer(&series.concat(), &series), Range::Real, "mixed scales are no skew");
 }
 
 #[test]
@@ -81,6 +81,17 @@ fn latent_rain_is_gaussian_in_any_unit() {
         assert_eq!(warp.power, 2);
         assert!((predictive.at(0).cdf(0.0) - 0.8).abs() < 0.02);
     }
+}
+
+#[test]
+fn a_context_that_lies_wholly_on_a_bound_takes_the_scale_of_the_training_values() {
+    let latent = |unit: f64| {
+        let warp = Warp::fit(Range::NON_NEGATIVE, draw(500, |random| unit * random.normal().max(0.0)).into_iter());
+        let mut context = Observations::series(&[0.0, 1.0, 2.0], &[0.0; 3]);
+        warp.unwarp(&mut context, 0);
+        context.y / unit
+    };
+    assert!((latent(1e-3) - latent(1.0)).iter().all(|difference| difference.abs() < 1e-9));
 }
 
 #[test]

@@ -12,7 +12,8 @@ use super::Range;
 /// | others, with `power` > 1 | y = low + unit z^power |
 /// | others | y = z |
 ///
-/// A bound takes all the probability beyond it, and a count is the curve rounded up.
+/// A bound takes all the probability beyond it, and a count is the curve rounded up. Where y = z, `unit` is the
+/// spread of the training values, for a context that shows none.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Warp {
     pub range: Range,

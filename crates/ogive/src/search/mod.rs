@@ -29,7 +29,7 @@ pub struct Trial {
     pub loss: f64,
 }
 
-/// Fits a posterior to encoded settings and their losses, which are warped and standardised.
+/// Fits a posterior to encoded settings and their losses, which are warped, and have a mean of -1 and a spread of 1.
 pub type Fitter<'a> = &'a (dyn Fn(&Observations) -> Result<Box<dyn Posterior>> + Sync);
 
 /// How to choose among the settings.
@@ -98,18 +98,13 @@ impl Space {
         } else {
             search.by_surrogate(count, strategy, seed, monitor)?;
         }
-        match (
-            &search.chosen[..],
-            trials.is_empty() || self.all(usize::from(u16::MAX) * 4).is_none_or(|all| all.is_empty()),
-        ) {
-            ([], true) => Err(Error::Unsuitable(
-                "no setting was found that meets every --constraint. Loosen one, or widen --space".into(),
-            )),
-            ([], false) => Err(Error::Unsuitable(
-                "the space is exhausted: every setting has been tried. Widen --space to go on".into(),
-            )),
-            _ => Ok(search.chosen),
+        if !search.chosen.is_empty() {
+            return Ok(search.chosen);
         }
+        Err(Error::Unsuitable(match trials.iter().any(|trial| self.broken(&trial.setting).is_none()) {
+            true => "the space is exhausted: every setting has been tried. Widen --space to go on".into(),
+            false => "no setting was found that meets every --constraint. Loosen one, or widen --space".into(),
+        }))
     }
 }
 
@@ -208,7 +203,7 @@ impl Search<'_> {
             return self.repeat(count, monitor, |search| search.improve(&surrogate, &given, &chances));
         };
         let rows = |x: Vec<f64>, width: usize| {
-            Array2::from_shape_fn((x.len() / width, width), |(row, at)| x[row * width + at])
+            Array2::from_shape_vec((x.len() / width, width), x).expect("the rows are whole")
         };
         let data = Observations::new(rows(surrogate.sample.x.clone(), dims), rows(surrogate.sample.y.clone(), 1));
         let posterior = fitter.map_or_else(|| surrogate.process.condition(&data), |fitter| fitter(&data))?;

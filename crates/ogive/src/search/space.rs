@@ -71,7 +71,7 @@ impl Space {
         Some((0..total as usize).map(setting).filter(|setting| self.broken(setting).is_none()).collect())
     }
 
-    fn broken(&self, setting: &Setting) -> Option<(&Constraint, f64)> {
+    pub(super) fn broken(&self, setting: &Setting) -> Option<(&Constraint, f64)> {
         let quantities = || self.dimensions.iter().zip(setting).map(|(dimension, &value)| dimension.quantity(value));
         self.constraints.iter().find_map(|constraint| Some((constraint, constraint.excess(quantities())?)))
     }

@@ -29,7 +29,10 @@ impl Surrogate {
         let above = || losses.y.iter().map(|loss| loss - losses.y[0]);
         let unit = median(above().filter(|&above| above > 0.0));
         let attempt = |&offset: &f64| {
-            let warped = Sample { y: above().map(|above| (above / unit / offset).ln_1p()).collect(), ..losses.clone() };
+            let warped = Sample {
+                y: above().map(|above| (above / unit / offset).min(1e300).ln_1p()).collect(),
+                ..losses.clone()
+            };
             let scale = Scale::of(warped.y.iter().copied());
             let sample =
                 Sample { y: warped.y.iter().map(|&y| scale.standardise(y) - PESSIMISM).collect(), ..warped.clone() };

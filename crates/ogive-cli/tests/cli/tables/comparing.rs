@@ -60,3 +60,14 @@ fn wrong_names_and_split_files_are_explained() {
         folder.refuses("compare all.csv --y y --models gp --test-rows rows.txt", 1, &["rows.txt, line 2"]);
     }
 }
+
+#[test]
+fn copies_of_a_row_do_not_cross_the_folds() {
+    let (folder, text) = (Folder::new(), plane(15));
+    let rows = text.split_once('\n').unwrap().1;
+    let rmse = |text: String| {
+        let found = folder.write("all.csv", text).run("compare all.csv --y y --models gp --json").json();
+        found["models"][0]["rmse"]["mean"].as_f64().unwrap()
+    };
+    assert_near(&[rmse(format!("{text}{rows}{rows}"))], &[rmse(text)], 1e-3);
+}
