@@ -240,6 +240,8 @@ FIGURES = [
 ]
 
 if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        raise SystemExit(__doc__)
     models = Models(Path(sys.argv[1]), Path(sys.argv[2]))
     (ROOT / "docs/images").mkdir(exist_ok=True)
     for draw in FIGURES:

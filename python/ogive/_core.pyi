@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ._runner import Runner
 
 __all__ = [
+    "FILL_METHODS",
     "VERSION",
     "Image",
     "Model",

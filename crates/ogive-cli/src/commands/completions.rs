@@ -6,7 +6,9 @@ use crate::output::print;
 
 /// Print a script that lets a shell complete commands and options
 #[derive(Args)]
-#[command(after_help = "Example:\n  ogive completions bash > ~/.local/share/bash-completion/completions/ogive")]
+#[command(
+    after_help = "Example:\n  ogive completions bash > ~/.ogive.bash && echo 'source ~/.ogive.bash' >> ~/.bashrc"
+)]
 pub struct Completions {
     /// The shell
     shell: Shell,

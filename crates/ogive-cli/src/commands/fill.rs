@@ -102,7 +102,7 @@ impl Fill {
 fn describe(model: &Model) -> String {
     match model.kind() {
         ModelKind::Gaps(gaps) if gaps.borrowers() > 0 => {
-            format!("{}, borrowing from related series and columns", gaps.method())
+            format!("{}, borrowing from related series or columns", gaps.method())
         }
         ModelKind::Gaps(gaps) => gaps.method().to_string(),
         _ => "a neural process".into(),

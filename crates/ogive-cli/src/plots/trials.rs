@@ -23,7 +23,7 @@ pub fn trials(trials: Option<&Table>, suggested: &Table, y: &str) -> Sheet {
     let (low, high) = Some(extent(outcomes.iter().copied())).filter(|(low, high)| low < high).unwrap_or((0.0, 1.0));
     let panel = |name: &str, tried: Vec<f64>, next: Vec<f64>| {
         let (least, most) = extent(tried.iter().chain(&next).copied());
-        let is_wide = least > 0.0 && most > 1000.0 * least;
+        let is_wide = least > 0.0 && most > 100.0 * least;
         let place = |x: f64| if is_wide { x.log10() } else { x };
         let dots = tried.iter().zip(&outcomes).map(|(&x, &y)| (place(x), y)).filter(|(x, y)| !(x + y).is_nan());
         let line =

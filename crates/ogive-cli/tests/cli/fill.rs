@@ -119,3 +119,29 @@ fn numbers_that_a_file_stores_keep_their_values_among_decimal_commas() {
     });
     assert_eq!(point, comma);
 }
+
+#[test]
+fn a_foreseeable_bound_is_not_taken_for_noise() {
+    let (folder, mut noise) = (Folder::new(), Noise(3));
+    let sun = |hour: usize| 800.0 * (hour as f64 / 24.0 * std::f64::consts::TAU).sin().max(0.0);
+    let power =
+        |hour| if hour % 70 < 10 { String::new() } else { format!("{:.1}", sun(hour) * (0.9 + 0.1 * noise.uniform())) };
+    let cells = Vec::from_iter((0..720).map(power));
+    let filled =
+        folder.write("in.csv", csv("t,y", 720, |t| format!("{t},{}", cells[t]))).run("fill in.csv --x t --y y");
+    let y = filled.noting("--range 0..").numbers("y");
+    assert!((0..720).all(|hour| y[hour] >= 0.0 && (y[hour] - 0.95 * sun(hour)).abs() < 10.0 + 0.08 * sun(hour)));
+}
+
+#[test]
+fn a_quiet_series_keeps_its_own_level_among_busy_ones() {
+    let (folder, mut noise) = (Folder::new(), Noise(4));
+    let row = |row: usize| {
+        let (level, t) = ([0.0, 0.03, 0.3, 3.0, 30.0, 300.0f64][row / 200], row % 200);
+        let count = (level + level.sqrt() * noise.normal().abs() * f64::from(level > 1.0) + noise.uniform()).floor();
+        format!("{},{t},{}", row / 200, if t % 7 == 3 { String::new() } else { count.to_string() })
+    };
+    let y = folder.write("in.csv", csv("g,t,y", 1200, row)).run("fill in.csv --x t --y y --group g").numbers("y");
+    let level = |series: usize| y[200 * series..][..200].iter().skip(3).step_by(7).sum::<f64>() / 29.0;
+    assert!(level(0) < 0.1 && level(1) < 0.2 && level(2) < 0.6, "{:?}", [0, 1, 2].map(level));
+}

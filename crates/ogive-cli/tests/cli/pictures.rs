@@ -2,7 +2,7 @@
 
 use ogive::data::Image;
 
-use crate::harness::Folder;
+use crate::harness::{Folder, Noise};
 
 impl Folder {
     /// `value` takes a row, a column and a band, and gives 0 to 1.
@@ -157,4 +157,26 @@ fn a_hole_wider_than_the_reach_takes_its_surroundings_and_is_marked_unsure() {
     assert!(error < 0.15, "{error}");
     let doubt = folder.picture("doubt.png");
     assert!(doubt.value(0, 0) == 0.0 && doubt.value(100 * 200 + 100, 0) > doubt.value(100 * 200 + 11, 0));
+}
+
+#[test]
+fn a_faint_picture_is_repaired_as_well_as_a_bold_one() {
+    let (folder, mut noise) = (Folder::new(), Noise(5));
+    let level = |at: usize| 0.5 + 0.5 * ((at / 40) as f64 / 3.0).sin() * ((at % 40) as f64 / 4.0).cos();
+    let mask = Vec::from_iter((0..1600).map(|_| u16::MAX * u16::from(noise.uniform() < 0.7)));
+    Image::new([40, 40], 1, mask.clone(), false).unwrap().save(&folder.path("mask.png")).unwrap();
+    let [bold, faint] = [(0.0, 65_000.0), (30_000.0, 1000.0)].map(|(floor, span)| {
+        let values = (0..1600).map(|at| (floor + span * level(at)) as u16).collect();
+        Image::new([40, 40], 1, values, true).unwrap().save(&folder.path("in.png")).unwrap();
+        folder.run("inpaint in.png --mask mask.png -o out.png");
+        let mended = Image::read(&folder.path("out.png")).unwrap();
+        (0..1600).map(|at| ((f64::from(mended.samples()[at]) - floor) / span - level(at)).abs()).sum::<f64>()
+    });
+    assert!(faint < 1.3 * bold, "{faint} for {bold}");
+
+    Image::new([40, 40], 1, mask.iter().map(|white| white / 255).collect(), false)
+        .unwrap()
+        .save(&folder.path("mask.png"))
+        .unwrap();
+    folder.refuses("inpaint in.png --mask mask.png -o out.png", 1, &["marks nothing"]);
 }

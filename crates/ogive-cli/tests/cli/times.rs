@@ -1,6 +1,6 @@
 //! Time stamps, dates, zones and changes of the clocks.
 
-use crate::harness::csv;
+use crate::harness::{Folder, csv};
 use crate::learners::{LEARNERS, Learner, ROWS, cell, wave, wave_file};
 
 fn wave_at(time: impl Fn(usize) -> String) -> String {
@@ -62,4 +62,36 @@ fn a_change_of_the_clocks_invents_no_gap_and_an_ambiguous_hour_is_refused() {
     }
     // On any other night, two readings at one time are just that.
     assert_eq!(Learner::Fill.learn(&local.replace("10-27", "10-20"), "").1.table().rows(), 4);
+}
+
+/// The last x of a series of 24 rows, once a row is added.
+fn next_after(x: impl Fn(usize) -> String, more: &str, options: &str) -> String {
+    let folder = Folder::new();
+    folder.write("in.csv", csv("x,y", 24, |row| format!("{},{}", x(row), row % 5)) + more);
+    let filled = folder.run(&format!("fill in.csv --x x --y y --model gp --horizon 1 {options}"));
+    filled.texts("x").into_iter().rfind(|x| !x.is_empty()).unwrap()
+}
+
+#[test]
+fn the_calendar_is_followed_however_it_is_spelled() {
+    let month = |row: usize| (2020 + row / 12, 1 + row % 12);
+    assert_eq!(next_after(|row| format!("202003{:02}", 8 + row), ",3\n", ""), "20200401");
+    assert_eq!(next_after(|row| format!("{}{:02}", month(row).0, month(row).1), "", ""), "202201");
+    assert_eq!(next_after(|row| format!("20200131{row:02}"), "", ""), "2020020100");
+    assert_eq!(
+        next_after(|row| format!("{:02}.01.{}", month(row).1, month(row).0), "", "--dates month-first"),
+        "01.01.2022"
+    );
+    assert_eq!(
+        next_after(|row| format!("{}-02-{} 23:59", 2000 + row, 28 + usize::from(row % 4 == 0)), "", ""),
+        "2024-02-29 23:59"
+    );
+    let year: f64 = next_after(|row| format!("{:.2}", 2020.0 + row as f64 / 12.0), "", "").parse().unwrap();
+    assert!((year - 2022.0033).abs() < 1e-3, "{year}");
+}
+
+#[test]
+fn years_of_two_digits_are_refused_where_the_century_would_cut_the_record() {
+    assert_eq!(next_after(|row| format!("01-Jan-{:02}", (90 + row) % 100), "", ""), "01-Jan-14");
+    Learner::Fill.refuses(&csv("x,y", 24, |row| format!("01-Jan-{},{row}", 60 + row)), "", &["century"]);
 }

@@ -1,5 +1,8 @@
 //! A column of positions: numbers, dates or times.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
+
 use jiff::{Span, SpanRelativeTo, Unit};
 use serde::{Deserialize, Serialize};
 
@@ -61,12 +64,20 @@ impl Axis {
         let column = table.find(name)?;
         let axis = Self::number(&table.columns()[column].name);
         let text = |row| table.columns()[column].cells.text(row);
-        let is_compact_date =
-            |row| text(row).trim().len() == 8 && matches!(text(row).trim().parse(), Ok(18000101..22000101));
+        let filled = (0..table.rows()).map(text).filter(|text| !table.is_blank(text));
+        let digits = filled.clone().next().map_or(0, |first| first.trim().len());
+        let is_compact_date = |text: Cow<str>| {
+            text.trim().len() == digits && matches!(text.trim().get(..4).map(str::parse), Some(Ok(1800..2200)))
+        };
+        // A few counts or Unix times could pass for YYYYMM or YYYYMMDDHH by chance, but hardly a dozen different ones.
+        let is_no_chance = || digits == 8 || filled.clone().collect::<HashSet<_>>().len() >= 12;
         let is_time = if table.share_of_numbers(column) < 0.5 {
             table.starts_with_time(column)
         } else {
-            table.rows() > 0 && (0..table.rows()).all(is_compact_date) && table.times(column).is_ok()
+            [6, 8, 10, 12].contains(&digits)
+                && filled.clone().all(is_compact_date)
+                && table.times(column).is_ok()
+                && is_no_chance()
         };
         if is_time
             && let Some(first) = table.times(column)?.moments.iter().flatten().min_by_key(|moment| moment.nanoseconds())

@@ -1,6 +1,5 @@
 //! Adding the rows that a regular series lacks, and rows after its end.
 
-use jiff::civil::Time;
 use jiff::{SignedDuration, Span};
 
 use crate::values::{Moment, Times, push_number};
@@ -126,7 +125,12 @@ fn usual_step(inputs: &Inputs, series: &[Vec<usize>], times: Option<&Times>) -> 
         series.iter().flat_map(|rows| rows.windows(2)).filter(|pair| distance(pair) > 0.0).collect();
     let middle = pairs.len().checked_sub(1)? / 2;
     let pair = *pairs.select_nth_unstable_by(middle, |a, b| distance(a).total_cmp(&distance(b))).1;
-    let Some(times) = times else { return Some(Step::Number(tidy(distance(pair), distance(pair)))) };
+    let Some(times) = times else {
+        // Rounded positions, such as months in years to two places, step by a little more or less than they should.
+        let near = pairs.iter().map(|other| distance(other)).filter(|other| (other / distance(pair) - 1.0).abs() < 0.2);
+        let usual = near.clone().sum::<f64>() / near.count() as f64;
+        return Some(Step::Number(tidy(usual, usual)));
+    };
     let (from, to) = (times.moments[pair[0]]?, times.moments[pair[1]]?);
     let months = (distance(pair) * 12.0 / 365.25).round() as i64;
     let every = || times.moments.iter().flatten();
@@ -138,7 +142,7 @@ fn usual_step(inputs: &Inputs, series: &[Vec<usize>], times: Option<&Times>) -> 
 }
 
 fn is_month_end(moment: &Moment) -> bool {
-    moment.clock.date() == moment.clock.date().last_of_month() && moment.clock.time() == Time::midnight()
+    moment.clock.date() == moment.clock.date().last_of_month()
 }
 
 fn advance(moment: Moment, span: Span, month_ends: bool) -> Option<Moment> {

@@ -1,5 +1,7 @@
 //! Dates and times in their common spellings.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
@@ -27,14 +29,12 @@ impl std::str::FromStr for DateOrder {
     }
 }
 
-const UNAMBIGUOUS: [&str; 20] = [
+const UNAMBIGUOUS: [&str; 18] = [
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
     "%Y-%m",
     "%Y/%m",
-    "%d.%m.%Y",
-    "%d.%m.%y",
     "%d %b %Y",
     "%d %B %Y",
     "%d-%b-%Y",
@@ -49,6 +49,10 @@ const UNAMBIGUOUS: [&str; 20] = [
     "%m/%Y",
     "%Y%m%d",
 ];
+/// Too like numbers for one cell to show that they are times.
+const COMPACT: [&str; 3] = ["%Y%m", "%Y%m%d%H", "%Y%m%d%H%M"];
+/// Dots put the day first, unless the user says otherwise.
+const DOTTED: [[&str; 2]; 2] = [["%d.%m.%Y", "%d.%m.%y"], ["%m.%d.%Y", "%m.%d.%y"]];
 const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y", "%d-%m-%y"];
 const MONTH_FIRST: [&str; 4] = ["%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y", "%m-%d-%y"];
 const CLOCKS: [&str; 6] = ["%H:%M:%S%.f", "%H:%M:%S%.3f", "%H:%M:%S%.6f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
@@ -70,6 +74,10 @@ impl Moment {
     }
 
     fn parse(format: &str, text: &str) -> Option<Self> {
+        // With nothing between the fields, only their full widths tell them apart.
+        if format.starts_with("%Y%m") && !format.contains(':') && text.len() != format.len() + 2 {
+            return None;
+        }
         let fields = BrokenDownTime::parse(format, text).ok()?;
         // A two-digit year must not pass for a year of the first century.
         let year = fields.year().filter(|&year| year >= 1000)?;
@@ -90,7 +98,7 @@ fn formats<'a>(dates: impl IntoIterator<Item = &'a &'a str>) -> Vec<String> {
     let mut formats = Vec::new();
     for date in dates {
         formats.push(date.to_string());
-        for joint in [" ", "T", ", "].into_iter().filter(|_| date.contains("%d")) {
+        for joint in [" ", "T", ", "].into_iter().filter(|_| date.contains("%d") && !date.contains("%H")) {
             for zone in ZONES {
                 formats.extend(CLOCKS.map(|clock| format!("{date}{joint}{clock}{zone}")));
             }
@@ -145,6 +153,17 @@ impl Times {
         variants.min_by_key(misses).unwrap_or_default()
     }
 
+    /// Years of two digits are read as 1969 to 2068. This is the latest row, if that cuts the record where another
+    /// stretch of the century is emptier.
+    fn split_by_century(&self) -> Option<usize> {
+        // The format that was used last stands first.
+        self.formats.first().filter(|format| format.contains("%y"))?;
+        let year = |row: usize| Some((self.moments[row]?.clock.year(), row));
+        let years: BTreeMap<i16, usize> = (0..self.moments.len()).filter_map(year).collect();
+        let ((first, _), (last, &row)) = (years.first_key_value()?, years.last_key_value()?);
+        years.keys().zip(years.keys().skip(1)).any(|(year, next)| next - year > first + 100 - last).then_some(row)
+    }
+
     /// `moment` in the given spelling, or in full if that would lose part of it.
     pub fn spell(moment: Moment, spelling: &str) -> String {
         let text = moment.format(spelling);
@@ -160,13 +179,16 @@ impl Table {
     pub(crate) fn starts_with_time(&self, column: usize) -> bool {
         let cells = &self.columns()[column].cells;
         let first = (0..self.rows()).map(|row| cells.text(row)).find(|text| !self.is_blank(text));
-        let formats = formats(UNAMBIGUOUS.iter().chain(&DAY_FIRST).chain(&MONTH_FIRST));
+        let formats = formats(UNAMBIGUOUS.iter().chain(DOTTED.as_flattened()).chain(&DAY_FIRST).chain(&MONTH_FIRST));
         first.is_some_and(|text| formats.iter().any(|format| Moment::parse(format, text.trim()).is_some()))
     }
 
     /// A column's times. Day and month may stand in either order, if only one order fits every row.
     pub(crate) fn times(&self, column: usize) -> Result<Times> {
-        let read = |dates: &[&str; 4]| self.times_in(column, formats(UNAMBIGUOUS.iter().chain(dates)));
+        let dotted = &DOTTED[usize::from(self.options.dates == Some(DateOrder::MonthFirst))];
+        let read = |dates: &[&str; 4]| {
+            self.times_in(column, formats(UNAMBIGUOUS.iter().chain(&COMPACT).chain(dotted).chain(dates)))
+        };
         let cells = &self.columns()[column].cells;
         let year_first = |row| cells.text(row).bytes().take(4).all(|byte| byte.is_ascii_digit());
         let outcome = match self.options.dates {
@@ -186,6 +208,13 @@ impl Table {
         };
         let problem = "is not a date like the rest. Write it as 2024-03-31 or 2024-03-31 14:30";
         let times = outcome.map_err(|row| self.cell_error(row, column, problem))?;
+        if let Some(row) = times.split_by_century() {
+            return Err(self.cell_error(
+                row,
+                column,
+                "has a year of two digits, whose century is unclear. Write all four",
+            ));
+        }
         let zoned = times.moments.iter().flatten().next().is_some_and(|first| first.offset.is_some());
         match times.moments.iter().position(|moment| moment.is_some_and(|moment| moment.offset.is_some() != zoned)) {
             Some(row) => {

@@ -4,28 +4,20 @@ use ndarray::Array2;
 use ogive_data::Observations;
 use rayon::prelude::*;
 
-use super::across::Kinship;
 use super::baseline::{Baseline, Frame};
 use super::correction::Correction;
-use super::gaps::{Gap, imitate};
-use super::profiles::Summary;
-use super::scene::{Scene, Series};
-use super::setting::Setting;
+use super::hiding::Hiding;
 use super::trial::Trial;
 use super::{GapMethod, GapModel, GapOptions, Holdout, practice};
-use crate::neural::lattice_for;
 use crate::predictive::Calibration;
-use crate::process::Widths;
-use crate::random::{Random, Stream};
 use crate::range::Warps;
 use crate::statistics::{Scale, mean, spread_out};
-use crate::{Error, Monitor, Predictive, Result, Silent};
+use crate::{Monitor, Predictive, Result, Silent};
 
 /// With fewer values, `auto` trains no network.
 const LEAST_FOR_NETWORK: usize = 1500;
 /// A lone series has nothing to teach that the pretrained network lacks, unless it is this long.
 const LEAST_FOR_LONE_NETWORK: usize = 20_000;
-const MOST_HIDDEN: usize = 12_000;
 /// A small file is hidden afresh, up to this often, until this many gaps have been tried.
 const SMALL: usize = 30_000;
 const MOST_ROUNDS: usize = 8;
@@ -46,34 +38,22 @@ impl GapModel {
         options: &GapOptions,
         monitor: &dyn Monitor,
     ) -> Result<(Self, Vec<Holdout>)> {
-        let mut frame = frame(data, wanted, options)?;
-        let whole = Scene::new(&frame.lattice, data);
+        let (mut frame, whole, hiding) = Hiding::plan(data, wanted, options)?;
         if whole.wild > 0 {
             monitor.note(&format!(
                 "Lone values far outside all the others: {}. They are kept in the output, but not learned from.",
                 whole.wild
             ));
         }
-        let summaries = Summary::all(&whole);
-        let values: usize = summaries.iter().filter(|summary| summary.varies()).map(|summary| summary.count).sum();
-        let real = Gap::all(&whole, &summaries, wanted, &mut Random::new(options.seed, Stream::Holdout, 0));
-        frame.kinship.stride = (whole.dims == 1).then(|| (Gap::usual_length(&real, 0.5) as i64 / 3).clamp(1, 64));
-        let round = |frame: &Frame, round: usize, monitor: &dyn Monitor| -> Result<(Baseline, Setting, Vec<Trial>)> {
-            let mut random = Random::new(options.seed, Stream::Holdout, 1 + round);
-            let hidden = imitate(&whole, &summaries, &real, values.div_ceil(10).min(MOST_HIDDEN), &mut random);
-            let (baseline, setting) = Baseline::learn(frame, whole.without(&hidden), monitor)?;
-            let trials = Trial::all(&baseline, &setting, &whole, &hidden, warps)?;
-            Ok((baseline, setting, trials))
-        };
-
+        let (real, values) = (&hiding.real, hiding.values);
+        let round = |frame: &Frame, round, monitor: &dyn Monitor| hiding.round(frame, &whole, warps, round, monitor);
         let (mut baseline, mut setting, mut trials) = round(&frame, 0, monitor)?;
         // A site's regression on other sites pays only where it has quirks that its place does not explain.
         if whole.dims == 2 && baseline.borrows() && trials.iter().map(Trial::gain_from_borrowing).sum::<f64>() < 0.0 {
             frame.kinship.places = false;
             (baseline, setting, trials) = round(&frame, 0, monitor)?;
         }
-        let ready =
-            (whole.dims == 1 && !baseline.borrows() && options.method != GapMethod::Gp).then(Correction::pretrained);
+        let ready = ready_network(&baseline, options);
         let least = if ready.is_some() && whole.channels() == 1 && frame.covariates.is_empty() {
             LEAST_FOR_LONE_NETWORK
         } else {
@@ -91,7 +71,7 @@ impl GapModel {
                 let to_beat = is_on_trial.then(|| mean(losses(ready, &some).concat()));
                 let checks = practice::Checks { trials: &some, to_beat };
                 let trained =
-                    practice::learn(&baseline, &setting, &real, checks, (options.steps, options.seed), monitor)?;
+                    practice::learn(&baseline, &setting, real, checks, (options.steps, options.seed), monitor)?;
                 trained.filter(|trained| method == GapMethod::ConvCnp || beats(Some(trained), ready, &trials))
             }
         };
@@ -116,64 +96,13 @@ impl GapModel {
     }
 }
 
-pub(super) fn frame(data: &Observations, wanted: &Array2<bool>, options: &GapOptions) -> Result<Frame> {
-    let widths = Widths::of(data);
-    if !(1..=2).contains(&widths.x) || widths.y == 0 {
-        let problem = "filling takes one --x column for series or two for maps, and at least one --y column";
-        return Err(Error::Usage(format!("{problem}. Name other inputs with --covariates")));
-    }
-    if options.method == GapMethod::Series && widths.x > 1 {
-        return Err(Error::Usage("--model series takes one --x column. For maps, leave out --model".into()));
-    }
-    if options.steps == Some(0) {
-        return Err(Error::Usage("--steps must be at least 1".into()));
-    }
-    widths.check(data)?;
-    if let Some(output) = (0..widths.y).find(|&output| data.observed_rows(output).is_empty()) {
-        return Err(Error::Unsuitable(format!("output {output} is all blank, so there is nothing to learn from")));
-    }
-    let mut series = data.inputs.sorted_rows();
-    let groups = series.len();
-    if widths.x == 2 {
-        // A dense grid of sites to predict says nothing about the detail that the readings can show.
-        series.iter_mut().for_each(|rows| rows.retain(|&row| data.y.row(row).iter().any(|y| !y.is_nan())));
-    }
-    let lattice = lattice_for(&data.inputs, &series);
-    // Outputs that nearly always fail together would teach the network to rely on what it will not have.
-    let blanks = wanted.indexed_iter().filter(|(_, wanted)| **wanted);
-    let fail_together = mean(blanks.map(|((row, _), _)| f64::from(data.y.row(row).iter().all(|y| y.is_nan())))) > 0.7;
-    let outputs = match (groups > 1, options.independent) {
-        (false, independent) => !independent,
-        (true, independent) => independent || !fail_together || widths.y > Kinship::FEW_OUTPUTS,
-    };
-    Ok(Frame {
-        day: (options.dated && widths.x == 1).then(|| 1.0 / lattice[0].spread),
-        lattice,
-        covariates: data
-            .inputs
-            .covariates
-            .columns()
-            .into_iter()
-            .map(|values| Scale::of(values.iter().copied()))
-            .collect(),
-        outputs: widths.y,
-        kinship: Kinship { places: !options.independent, outputs, stride: None },
-        quick: options.method == GapMethod::Series,
-    })
+/// The pretrained network, where it applies.
+pub(super) fn ready_network(baseline: &Baseline, options: &GapOptions) -> Option<&'static Correction> {
+    (baseline.frame.lattice.len() == 1 && !baseline.borrows() && options.method != GapMethod::Gp)
+        .then(Correction::pretrained)
 }
 
-impl Scene {
-    fn without(&self, hidden: &[Gap]) -> Self {
-        let mut data = self.data.clone();
-        for gap in hidden {
-            gap.points().for_each(|point| data.y[self.cell(gap.channel, point)] = f64::NAN);
-        }
-        let series = self.series.iter().map(|series| Series { rows: series.rows.clone(), x: series.x.clone() });
-        Self { data, series: series.collect(), ..*self }
-    }
-}
-
-fn predict(correction: Option<&Correction>, trial: &Trial) -> Predictive {
+pub(super) fn predict(correction: Option<&Correction>, trial: &Trial) -> Predictive {
     match correction {
         Some(correction) => {
             correction.predict(&correction.network.weights, &trial.channel, &trial.guesses, &trial.asked)
@@ -211,7 +140,7 @@ fn beats(challenger: Option<&Correction>, holder: Option<&Correction>, trials: &
 }
 
 /// A calibration for each output, and its hidden values as predicted with a calibration that never saw them.
-fn calibrate(
+pub(super) fn calibrate(
     trials: &[Trial],
     predictions: &[Predictive],
     outputs: usize,

@@ -7,6 +7,7 @@ use ogive_data::{Cells, Column, Roles, Schema, add_rows};
 
 use super::columns::Summaries;
 use super::intake::{intake, series_schema};
+use crate::fill::better_warps;
 use crate::statistics::mean;
 use crate::{
     Draws, Error, GapMethod, GapModel, GapOptions, Holdout, Inputs, Model, ModelKind, Monitor, Observations, Posterior,
@@ -120,7 +121,9 @@ fn fill_placed(
         Some(model) => (model.within(&options.ranges, Some(&table))?, Vec::new()),
         None => {
             let fitting = GapOptions { dated: schema.x.iter().all(|axis| axis.is_time()), ..options.fitting.clone() };
-            let (latent, warps) = intake(&table, &schema, observed.clone(), &options.ranges, monitor)?;
+            let warps = intake(&table, &schema, &observed, &options.ranges, monitor)?;
+            let warps = better_warps(&observed, &wanted, warps, &fitting, monitor)?;
+            let latent = warps.latent(observed.clone());
             let (fitted, holdouts) = GapModel::fit_for(&latent, &wanted, &warps, &fitting, monitor)?;
             (Model::new(schema.clone(), ModelKind::Gaps(fitted.into())).learnt_from(&latent, warps), holdouts)
         }
@@ -227,7 +230,7 @@ fn note_thin_series(schema: &Schema, data: &Observations, wanted: &Array2<bool>,
         if y.iter().all(|y| y.is_nan()) {
             monitor.note(&format!("'{name}' is all blank, so its fills rest on the model and any other columns."));
         } else if crate::statistics::Scale::measure(y.iter().copied()).spread == 0.0 {
-            monitor.note(&format!("'{name}' never changes, so its gaps get the same value."));
+            monitor.note(&format!("'{name}' never changes in this file."));
         }
     }
 }

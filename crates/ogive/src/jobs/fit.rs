@@ -71,7 +71,7 @@ impl TableColumns {
             weights: self.weights.as_ref().map(|name| non_negative(table, name, None)).transpose()?,
             noise: self.noise.as_ref().map(|name| non_negative(table, name, Some(0.0))).transpose()?,
         };
-        let (_, warps) = intake(table, &schema, examples.data.clone(), &self.range, monitor)?;
+        let warps = intake(table, &schema, &examples.data, &self.range, monitor)?;
         Ok(Reading { schema, examples, warps, rows })
     }
 

@@ -12,14 +12,14 @@ pub(super) fn series_schema(table: &Table, roles: &Roles, monitor: &dyn Monitor)
     Ok(Schema { covariates: screened_covariates(table, schema.covariates, monitor)?, ..schema })
 }
 
-/// Warns of sentinels, settles each output's range, and moves the table's observations onto the real line.
+/// Warns of sentinels, and settles each output's range. `data` holds the table's rows.
 pub(crate) fn intake(
     table: &Table,
     schema: &Schema,
-    data: Observations,
+    data: &Observations,
     stated: &[StatedRange],
     monitor: &dyn Monitor,
-) -> Result<(Observations, Warps)> {
+) -> Result<Warps> {
     let names = schema.y.iter().map(String::as_str).chain(schema.covariates.iter().map(|feature| feature.name()));
     table.sentinel_warnings(names).iter().for_each(|warning| monitor.note(warning));
     if let (Some(column), Some([one, other])) = (&schema.group, data.inputs.groups.lookalikes()) {
@@ -27,6 +27,5 @@ pub(crate) fn intake(
             "'{one}' and '{other}' in '{column}' are taken as two groups. If they are one, spell them alike."
         ));
     }
-    let warps = Warps::choose(schema, table, &data, stated, monitor)?;
-    Ok((warps.latent(data), warps))
+    Warps::choose(schema, table, data, stated, monitor)
 }

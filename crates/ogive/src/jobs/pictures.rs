@@ -4,7 +4,7 @@ use ogive_data::Image;
 use ogive_data::limits::MOST_PICTURE_VALUES;
 use rayon::prelude::*;
 
-use crate::neural::{Canvas, whole};
+use crate::neural::{Canvas, Contrast, whole};
 use crate::random::{Random, Stream};
 use crate::{Error, ImageProcess, Marginal, Model, Monitor, Result};
 
@@ -36,8 +36,8 @@ pub fn inpaint(model: &Model, image: &Image, mask: &Image, monitor: &dyn Monitor
     let (process, wanted) = (model.for_images()?, masked(image, mask)?);
     let mut restored = Restored::starting_from(image.clone())?;
     for bands in begin(process, image, &wanted, 1, monitor)? {
-        let canvas = known(image, &bands, |pixel| wanted[pixel]);
-        restored.paint(&bands, &wanted, &process.repair(canvas, &wanted, monitor)?);
+        let (canvas, contrast) = known(process, image, &bands, |pixel| wanted[pixel]);
+        restored.paint(&bands, &wanted, contrast, &process.repair(canvas, &wanted, monitor)?);
     }
     Ok(restored)
 }
@@ -59,7 +59,7 @@ pub fn inpaint_samples(
     let draw = |draw: usize| {
         let (mut drawn, mut random) = (image.clone(), Random::new(draws.seed, Stream::Samples, draw));
         for bands in &planes {
-            let mut canvas = known(image, bands, |pixel| wanted[pixel]);
+            let (mut canvas, contrast) = known(process, image, bands, |pixel| wanted[pixel]);
             if draws.independent {
                 let levels: Vec<f64> = canvas.values.iter().map(|_| random.between(1e-12, 1.0)).collect();
                 let pick = |given: Marginal, at: usize| [given.quantile(levels[at]) as f32];
@@ -67,7 +67,7 @@ pub fn inpaint_samples(
             } else {
                 process.draw(&mut canvas, &wanted, &mut random, monitor)?;
             }
-            paint(&mut drawn, bands, &wanted, |at| canvas.values[at]);
+            paint(&mut drawn, bands, &wanted, |at| contrast.restore(canvas.values[at]));
         }
         Ok(drawn)
     };
@@ -85,7 +85,7 @@ pub fn upscale(model: &Model, image: &Image, factor: usize, monitor: &dyn Monito
     let size = restored.image.size();
     let wanted = vec![true; size[0] * size[1]];
     for bands in begin(process, &restored.image, &wanted, 1, monitor)? {
-        let small = known(image, &bands, |_| false);
+        let (small, contrast) = known(process, image, &bands, |_| false);
         let mut canvas = Canvas { averaged: true, ..Canvas::blank(size, bands.len()) };
         for (pixel, (centre, _)) in canvas.blocks(factor).enumerate() {
             canvas.at_mut(centre).copy_from_slice(small.at(pixel));
@@ -98,7 +98,7 @@ pub fn upscale(model: &Model, image: &Image, factor: usize, monitor: &dyn Monito
                 places.for_each(|at| moments[at][0] -= excess);
             }
         }
-        restored.paint(&bands, &wanted, &moments);
+        restored.paint(&bands, &wanted, contrast, &moments);
     }
     Ok(restored)
 }
@@ -109,10 +109,13 @@ impl Restored {
         Ok(Self { image, uncertainty: Image::new(size, 1, vec![0; size[0] * size[1]], false)? })
     }
 
-    fn paint(&mut self, bands: &[usize], wanted: &[bool], moments: &[[f32; 2]]) {
-        paint(&mut self.image, bands, wanted, |at| moments[at][0]);
+    fn paint(&mut self, bands: &[usize], wanted: &[bool], contrast: Contrast, moments: &[[f32; 2]]) {
+        paint(&mut self.image, bands, wanted, |at| contrast.restore(moments[at][0]));
         for (pixel, colours) in moments.chunks(bands.len()).enumerate().filter(|&(pixel, _)| wanted[pixel]) {
-            let widest = colours.iter().map(|[_, std]| 2.0 * std).fold(self.uncertainty.value(pixel, 0), f32::max);
+            let widest = colours
+                .iter()
+                .map(|[_, std]| 2.0 * contrast.unit * std)
+                .fold(self.uncertainty.value(pixel, 0), f32::max);
             self.uncertainty.set(pixel, 0, widest);
         }
     }
@@ -145,12 +148,13 @@ fn begin(
 }
 
 /// The colour of a transparent pixel means nothing, and would leave a fringe, so it too is hidden.
-fn known(image: &Image, bands: &[usize], hidden: impl Fn(usize) -> bool) -> Canvas {
+fn known(process: &ImageProcess, image: &Image, bands: &[usize], hidden: impl Fn(usize) -> bool) -> (Canvas, Contrast) {
     let mut canvas = Canvas::of(image, bands, whole(image.size()));
     for pixel in (0..canvas.pixels()).filter(|&pixel| hidden(pixel) || image.opacity(pixel) == 0.0) {
         canvas.at_mut(pixel).fill(f32::NAN);
     }
-    canvas
+    let contrast = process.stretch(&mut canvas);
+    (canvas, contrast)
 }
 
 /// Whether each pixel of the mask is nearer white than black, when it is laid on black.
@@ -163,5 +167,12 @@ fn masked(image: &Image, mask: &Image) -> Result<Vec<bool>> {
     }
     let brightness =
         |pixel| (0..mask.colours()).map(|band| mask.value(pixel, band)).sum::<f32>() / mask.colours() as f32;
-    Ok((0..height * width).map(|pixel| brightness(pixel) * mask.opacity(pixel) > 0.5).collect())
+    let shown = (0..height * width).map(|pixel| brightness(pixel) * mask.opacity(pixel));
+    match shown.clone().fold(0.0, f32::max) {
+        brightest if brightest > 0.0 && brightest <= 0.5 => Err(Error::Unsuitable(format!(
+            "the mask's brightest pixel is only {:.1}% of white, so it marks nothing. Paint the pixels to fill white",
+            100.0 * brightest
+        ))),
+        _ => Ok(shown.map(|brightness| brightness > 0.5).collect()),
+    }
 }

@@ -105,7 +105,7 @@ pub fn caution(
     }
     if far.as_ref().is_some_and(|far| far.contains(&true)) {
         monitor
-            .note("Some rows lie far from the training data, so little is known about them. --mark-far shows which.");
+            .note("Some rows lie far from the training data, so little is known about them. In predict, --mark-far shows which.");
     }
     Ok(far)
 }

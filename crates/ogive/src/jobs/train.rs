@@ -32,7 +32,9 @@ pub fn train(
     {
         monitor.note(&format!("'{name}' never changes, so there is nothing else to predict."));
     }
-    let (data, warps) = intake(&table.select(&rows), &schema, all.select(&rows), ranges, monitor)?;
+    let data = all.select(&rows);
+    let warps = intake(&table.select(&rows), &schema, &data, ranges, monitor)?;
+    let data = warps.latent(data);
     let process = NeuralProcess::train(&data, options, monitor)?;
     Ok(Model::new(schema, ModelKind::Neural(process.into())).learnt_from(&data, warps))
 }

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::network::Encoder;
-use super::order::{farthest_first, passes};
+use super::order::{farthest_first, passes, within_density};
 use super::{Batch, Network, Set};
 use crate::ops::Matrix;
 use crate::predictive::Calibration;
@@ -26,6 +26,8 @@ pub(crate) struct Question<'a> {
     pub covariates: Option<&'a Matrix>,
     pub series: u32,
     pub calibration: Calibration,
+    /// The network has met no more points in a cell. Further targets there are drawn last, and not fed back.
+    pub most_in_cell: usize,
 }
 
 impl Network {
@@ -97,35 +99,47 @@ impl Network {
     ///
     /// A noiseless draw is the mean given a noisy one.
     pub fn sample(&self, question: Question, mut streams: Vec<Random>, noiseless: bool) -> Result<Vec<Matrix>> {
-        let Question { context, targets, series, .. } = question;
-        let outputs = self.architecture.outputs;
+        let (Question { context, targets, .. }, outputs) = (question, self.architecture.outputs);
         let is_known = |&at: &usize| context.values.row(at)[..outputs].iter().any(|y| !y.is_nan());
-        let order =
-            farthest_first((0..context.points.len()).filter(is_known).map(|at| context.points.at(at)), &targets.points);
-        let tiles = self.tiles_in_order(&targets.points, &order);
+        let known = (0..context.points.len()).filter(is_known).map(|at| context.points.at(at));
+        let order = farthest_first(known.clone(), &targets.points);
+        let (fed_back, rest) = within_density(known, &targets.points, &order, question.most_in_cell);
+        let tiles = self.tiles_in_order(&targets.points, &fed_back);
         // A row's bits do not depend on its neighbours in a batch, so any grouping gives the same draws.
         let fit = (20_000 / (context.points.len() + targets.points.len()).max(1)).clamp(1, 8);
         let together = fit.min(streams.len().div_ceil(rayon::current_num_threads())).max(1);
-        let finish = |drawn: Set| {
+        let finish = |(mut drawn, random): (Set, &mut Random)| {
             let mut out = Matrix::zeros(targets.points.len(), outputs);
-            if noiseless {
-                let mut all = drawn;
-                all.extend(0, context, 0..context.points.len());
-                let mut order: Vec<usize> = (0..all.points.len()).collect();
-                order.sort_by(|&a, &b| all.points.at(a)[0].total_cmp(&all.points.at(b)[0]));
-                let raw = self.answer(&self.weights, &all.select(order), targets, series);
-                let means: Vec<Vec<f64>> = (0..outputs).map(|output| self.decode(&raw, output).mean()).collect();
-                return Matrix::from_fn(out.rows, outputs, |target, output| means[output][target] as f32);
-            }
             for (row, &target) in tiles.iter().flatten().enumerate() {
                 out.row_mut(target).copy_from_slice(&drawn.values.row(row)[..outputs]);
             }
-            out
+            let asked = if noiseless { &order } else { &rest };
+            if asked.is_empty() {
+                return Ok(out);
+            }
+            drawn.extend(0, context, 0..context.points.len());
+            let mut sorted: Vec<usize> = (0..drawn.points.len()).collect();
+            sorted.sort_by(|&a, &b| drawn.points.at(a)[0].total_cmp(&drawn.points.at(b)[0]));
+            let raw = self.answer(
+                &self.weights,
+                &drawn.select(sorted),
+                &targets.select(asked.iter().copied()),
+                question.series,
+            );
+            for output in 0..outputs {
+                for (&target, given) in
+                    asked.iter().zip(question.calibration.apply(&self.decode(&raw, output).checked()?).iter())
+                {
+                    let value = if noiseless { given.mean() } else { given.quantile(random.between(1e-12, 1.0)) };
+                    out.row_mut(target)[output] = value as f32;
+                }
+            }
+            Ok(out)
         };
         let group = |streams: &mut [Random]| {
             let mut drawn = vec![self.empty_batch().context; streams.len()];
             tiles.iter().try_for_each(|tile| self.draw_tile(question, tile, streams, &mut drawn))?;
-            Ok(drawn.into_iter().map(finish).collect())
+            drawn.into_iter().zip(streams).map(finish).collect()
         };
         Ok(streams.par_chunks_mut(together).map(group).collect::<Result<Vec<Vec<Matrix>>>>()?.concat())
     }

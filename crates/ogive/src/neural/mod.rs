@@ -30,7 +30,7 @@ pub(crate) use architecture::{Architecture, Backbone};
 pub(crate) use autoregress::Question;
 pub(crate) use batch::{Batch, Points, Set};
 pub use images::ImageProcess;
-pub(crate) use images::{Canvas, whole};
+pub(crate) use images::{Canvas, Contrast, whole};
 pub(crate) use lattice::{lattice_for, window};
 pub(crate) use network::Network;
 pub use priors::Prior;

@@ -38,6 +38,23 @@ pub(super) fn farthest_first<'a>(known: impl Iterator<Item = &'a [f64]>, targets
     order
 }
 
+/// Parts the targets into those that find fewer than `most` points in their cell when their turn comes, and the rest.
+pub(super) fn within_density<'a>(
+    known: impl Iterator<Item = &'a [f64]>,
+    targets: &Points,
+    order: &[usize],
+    most: usize,
+) -> (Vec<usize>, Vec<usize>) {
+    let mut counts = HashMap::<_, usize>::new();
+    let mut has_room = |x: &[f64]| {
+        let count = counts.entry(place(x).map(|x| x.round() as i64)).or_default();
+        *count += 1;
+        *count <= most
+    };
+    known.for_each(|x| _ = has_room(x));
+    order.iter().partition(|&&target| has_room(targets.at(target)))
+}
+
 impl Network {
     /// Tiles of the targets, to be drawn one after another.
     pub(super) fn tiles_in_order(&self, targets: &Points, order: &[usize]) -> Vec<Vec<usize>> {

@@ -107,7 +107,8 @@ impl Posterior for Conditioned {
         let draw = |(group, (function, rows, set)): (usize, &(&Function, Vec<usize>, Set))| {
             let covariates = Some(&self.covariates(targets, rows));
             let (context, calibration) = (&function.context, process.calibration);
-            let question = Question { context, targets: set, covariates, series: ABSENT, calibration };
+            let most_in_cell = process.most_in_cell.map_or(usize::MAX, usize::from);
+            let question = Question { context, targets: set, covariates, series: ABSENT, calibration, most_in_cell };
             let streams = (0..draws.count).map(|draw| Random::new(draws.seed, Stream::Samples, group << 28 | draw));
             process.network.sample(question, streams.collect(), draws.noiseless)
         };

@@ -9,7 +9,7 @@ use super::{Range, Warp};
 use crate::predictive::normal_quantile;
 use crate::random::{Random, Stream};
 
-/// A series with this many values inside the range has a scale of its own.
+/// A series with this many values has a scale of its own.
 const LEAST_FOR_OWN_SHAPE: usize = 20;
 
 impl Warp {
@@ -29,9 +29,16 @@ impl Warp {
         let Observations { inputs, y } = data;
         let mut y = y.column_mut(output);
         let pooled = Shape::of(y.iter().copied(), self.range);
-        let mut random = Random::new(0, Stream::Latent, output);
-        for mut rows in inputs.groups.rows() {
-            rows.retain(|&row| !y[row].is_nan());
+        let (mut random, mut groups) = (Random::new(0, Stream::Latent, output), inputs.groups.rows());
+        groups.iter_mut().for_each(|rows| rows.retain(|&row| !y[row].is_nan()));
+        let own = |rows: &Vec<usize>| {
+            (rows.len() >= LEAST_FOR_OWN_SHAPE).then(|| Shape::of(rows.iter().map(|&row| y[row]), self.range))
+        };
+        let shapes: Vec<Option<Shape>> = groups.iter().map(own).collect();
+        // A series that never leaves its bound is taken for one of the quietest.
+        let varied = shapes.iter().flatten().chain([&pooled]).filter(|shape| shape.inside > 0);
+        let quietest = varied.map(|shape| shape.spread(self)).reduce(f64::min);
+        for (mut rows, own) in groups.into_iter().zip(&shapes) {
             let place = |row: usize| inputs.x.row(row).into_iter().chain(inputs.covariates.row(row)).chain([&y[row]]);
             rows.sort_by(|&a, &b| {
                 place(a)
@@ -40,14 +47,15 @@ impl Warp {
                     .find(|order| order.is_ne())
                     .unwrap_or(Ordering::Equal)
             });
-            let own = Shape::of(rows.iter().map(|&row| y[row]), self.range);
-            let shape = if own.inside >= LEAST_FOR_OWN_SHAPE { &own } else { &pooled };
-            let spread = shape.spread(self);
+            let shape = own.as_ref().unwrap_or(&pooled);
+            let spread = quietest.filter(|_| shape.inside == 0).unwrap_or_else(|| shape.spread(self));
             let [below, above] = [shape.on_bounds.0, shape.on_bounds.1].map(|share| (share, normal_quantile(share)));
             let depth = |(share, edge): (f64, f64), level: f64| spread * (edge - normal_quantile(level * share));
             for row in rows {
                 let level = random.between(1e-3, 1.0 - 1e-6);
                 y[row] = match self.cell(y[row]) {
+                    (f64::NEG_INFINITY, edge) if self.literal => edge - level * f64::from(self.range == Range::Count),
+                    (edge, f64::INFINITY) if self.literal => edge,
                     (f64::NEG_INFINITY, edge) => edge - depth(below, level),
                     (edge, f64::INFINITY) => edge + depth(above, level),
                     (from, to) => from + level * (to - from),

@@ -52,7 +52,7 @@ impl Shape {
             return straight;
         }
         // A straight line keeps the model's own errors, so a bend must do clearly better.
-        let bent = best(&[2, 3].map(|power| Warp { range, unit: median - low, power }));
+        let bent = best(&[2, 3].map(|power| Warp { unit: median - low, power, ..straight }));
         if misfit(&bent) < 0.5 * misfit(&straight) { bent } else { straight }
     }
 

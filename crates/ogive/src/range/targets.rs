@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use ndarray::{Array3, Axis};
+use ndarray::{Array3, ArrayView1, Axis};
 use ogive_data::{Inputs, Observations, Schema, Table, find_name};
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +95,17 @@ impl Warps {
         Ok(Self(stated_for(&schema.y, stated)?.into_iter().enumerate().map(restate).collect()))
     }
 
+    /// The same ranges, with a straight line for each output that has values on a bound, which it takes literally.
+    /// None if no output has.
+    pub fn literal(&self, data: &Observations) -> Option<Self> {
+        let literal = |(&warp, y): (&Warp, ArrayView1<f64>)| {
+            let (low, high) = warp.range.bounds();
+            if y.iter().any(|&y| y == low || y == high) { Warp { power: 1, literal: true, ..warp } } else { warp }
+        };
+        let warps: Vec<Warp> = self.0.iter().zip(data.y.columns()).map(literal).collect();
+        (warps != self.0).then_some(Self(warps))
+    }
+
     pub fn of(&self, output: usize) -> Warp {
         self.0.get(output).copied().unwrap_or_default()
     }
@@ -131,6 +142,12 @@ impl Warps {
             return latent;
         }
         Box::new(Warped { latent, warps: self.clone() })
+    }
+}
+
+impl FromIterator<Warp> for Warps {
+    fn from_iter<I: IntoIterator<Item = Warp>>(warps: I) -> Self {
+        Self(warps.into_iter().collect())
     }
 }
 

@@ -15,11 +15,12 @@ fn rain(random: &mut Random) -> f64 {
 }
 
 fn warps() -> Vec<Warp> {
-    let bent = |range, power| Warp { range, unit: 1.7, power };
+    let bent = |range, power| Warp { range, unit: 1.7, power, literal: false };
     let percent = Range::Between { low: 0.0, high: 2.5 };
     let mut warps = vec![bent(Range::Positive, 1), bent(Range::Count, 2), bent(Range::Count, 3)];
     warps.extend([2, 3].map(|power| bent(Range::NON_NEGATIVE, power)));
     warps.extend([Range::Count, percent, "..1".parse().unwrap()].map(Warp::straight));
+    warps.extend([Range::Count, percent].map(|range| Warp { literal: true, ..Warp::straight(range) }));
     warps
 }
 

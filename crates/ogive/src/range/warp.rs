@@ -19,6 +19,8 @@ pub(crate) struct Warp {
     pub range: Range,
     pub unit: f64,
     pub power: u8,
+    /// Whether a value on a bound is learnt as it stands, and not as a draw from the tail beyond it.
+    pub literal: bool,
 }
 
 impl Default for Warp {
@@ -29,7 +31,7 @@ impl Default for Warp {
 
 impl Warp {
     pub fn straight(range: Range) -> Self {
-        Self { range, unit: 1.0, power: 1 }
+        Self { range, unit: 1.0, power: 1, literal: false }
     }
 
     pub fn is_identity(self) -> bool {

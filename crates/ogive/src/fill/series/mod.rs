@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::baseline::Baseline;
 use super::correction::Correction;
 use super::scene::Scene;
-use super::{GapMethod, GapModel, GapOptions, fit};
+use super::{GapMethod, GapModel, GapOptions, hiding};
 use crate::gp::{GaussianProcess, Kernel, Shape};
 use crate::model_file::{Arrays, Damage, Stored};
 use crate::network::Bound;
@@ -78,7 +78,7 @@ impl Process for SeriesProcess {
                 .condition(context);
         }
         let options = GapOptions { method: GapMethod::Series, ..GapOptions::default() };
-        let frame = fit::frame(context, &context.y.mapv(f64::is_nan), &options)?;
+        let frame = hiding::frame(context, &context.y.mapv(f64::is_nan), &options)?;
         let (baseline, _) = Baseline::learn(&frame, Scene::new(&frame.lattice, context), &Silent)?;
         GapModel { baseline, correction: Some(self.correction.clone()), calibrations: vec![Calibration::NONE] }
             .condition(context)
@@ -104,7 +104,7 @@ impl Lessons<'_> {
         // `auto` runs the network on closely fitted processes, so it must know those too.
         let method = if random.chance(0.1) { GapMethod::Gp } else { GapMethod::Series };
         let frame =
-            fit::frame(&data, &data.y.mapv(f64::is_nan), &GapOptions { method, dated, ..GapOptions::default() })?;
+            hiding::frame(&data, &data.y.mapv(f64::is_nan), &GapOptions { method, dated, ..GapOptions::default() })?;
         let (baseline, setting) = Baseline::learn(&frame, Scene::new(&frame.lattice, &data), &Silent)?;
         let (channel, _) = setting.channel(&baseline, 0, None)?;
         let guesses = baseline.experts[channel.class].guesses(&channel)?;

@@ -1,6 +1,7 @@
 //! Neural processes on pictures: functions from a pixel's place to its grey or its colour, from 0 to 1.
 
 mod complete;
+mod contrast;
 mod holes;
 mod masks;
 mod score;
@@ -14,12 +15,16 @@ use serde::{Deserialize, Serialize};
 use super::{Architecture, Batch, Network, NeuralModel};
 use crate::model_file::{Arrays, Damage, Stored, ensure};
 use crate::{Error, Result};
+pub(crate) use contrast::Contrast;
 
 /// A neural process trained on pictures.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ImageProcess {
     /// The height and width of the pictures, or of the crops, that it trained on.
     size: [usize; 2],
+    /// Whether most of them were faint.
+    #[serde(default)]
+    knows_faint: bool,
     network: Network,
 }
 

@@ -2,6 +2,7 @@
 
 use ogive_data::Image;
 
+use super::contrast::is_faint;
 use super::{Canvas, ImageProcess, masks, whole};
 use crate::neural::train::{Course, FLOOR, Lesson, Needs};
 use crate::neural::{NeuralModel, TrainOptions};
@@ -37,7 +38,9 @@ impl ImageProcess {
         let (widths, head) = (Widths { x: 2, covariates: 0, y: colours }, MixtureHead { components: 3, floor: FLOOR });
         let series = usize::from(on_grid && alike && !options.reference);
         let mut network = options.network(Needs { widths, halvings: 3, head, pictures: true, series })?;
-        let process = Self { size: if alike { first } else { [least(0), least(1)] }, network: network.clone() };
+        let knows_faint = 2 * images.iter().filter(|image| is_faint(image)).count() > images.len();
+        let process =
+            Self { size: if alike { first } else { [least(0), least(1)] }, knows_faint, network: network.clone() };
 
         let mut random = Random::new(options.seed, Stream::Holdout, 0);
         let shuffled: Vec<&Image> = random.permutation(images.len()).into_iter().map(|at| &images[at]).collect();
