@@ -30,18 +30,20 @@ impl ImageProcess {
     ) -> Result<Vec<[f32; N]>> {
         let (network, colours, band_values) = (&self.network, canvas.colours, TILE * canvas.size[1] * canvas.colours);
         let mut out = vec![[0.0; N]; canvas.values.len()];
-        let band = |(band, out): (usize, &mut [[f32; N]])| {
-            for (area, pixels) in tiles(canvas, band, wanted) {
-                let raw = network.forward(&network.weights.constants(), &self.batch(canvas, &area, &pixels));
-                for colour in 0..colours {
-                    for (pixel, marginal) in pixels.iter().zip(network.decode(&raw, colour).checked()?.iter()) {
-                        let at = pixel * colours + colour;
-                        out[at - band * band_values] = summary(marginal, at);
-                    }
-                }
-                monitor.advance(pixels.len() - 1);
-                monitor.step()?;
+        let tile = |(area, pixels): (Rectangle, Vec<usize>)| {
+            let raw = network.forward(&network.weights.constants(), &self.batch(canvas, &area, &pixels));
+            let mut found = Vec::with_capacity(pixels.len() * colours);
+            for colour in 0..colours {
+                let (given, places) =
+                    (network.decode(&raw, colour).checked()?, pixels.iter().map(|pixel| pixel * colours + colour));
+                found.extend(places.zip(given.iter()).map(|(at, marginal)| (at, summary(marginal, at))));
             }
+            monitor.advance(pixels.len() - 1);
+            monitor.step().map(|()| found)
+        };
+        let band = |(band, out): (usize, &mut [[f32; N]])| {
+            let found: Vec<_> = tiles(canvas, band, wanted).into_par_iter().map(tile).collect::<Result<_>>()?;
+            found.into_iter().flatten().for_each(|(at, summary)| out[at - band * band_values] = summary);
             Ok(())
         };
         out.par_chunks_mut(band_values).enumerate().try_for_each(band).map(|()| out)
