@@ -57,8 +57,17 @@ impl Fill {
                 "name the time or the coordinates with --x, and the columns to fill with --y".into(),
             ));
         }
-        if model.is_some() && (self.independent || self.steps.is_some()) {
-            return Err(Error::Usage("--independent and --steps shape a new model. Leave them out, or --model".into()));
+        if let Some(ModelKind::Gaps(saved)) = model.as_ref().map(Model::kind)
+            && self.independent
+            && !saved.is_independent()
+            && saved.borrowers() > 0
+        {
+            return Err(Error::Usage(
+                "this model was saved without --independent, and borrows. Leave out one of the two".into(),
+            ));
+        }
+        if model.is_some() && self.steps.is_some() {
+            monitor.note("A saved model is not trained further, so --steps has no effect.");
         }
         self.output.check()?;
         self.plot.check()?;

@@ -101,6 +101,8 @@ fn a_saved_model_fills_a_dead_sensor_from_a_live_one() {
     let filled = folder.run("fill dead.csv --model m.ogive").noting("'a' is all blank");
     assert!(filled.numbers("a").iter().zip(&b).all(|(a, b)| (a - b).abs() < 0.3));
     folder.refuses("fill dead.csv --model m.ogive --independent", 2, &["--independent"]);
+    folder.run("fill both.csv --x t --y a,b --model gp --independent --save m.ogive");
+    folder.run("fill dead.csv --model m.ogive --independent --steps 5").noting("no effect");
 }
 
 #[test]

@@ -107,6 +107,11 @@ impl GapModel {
         self.baseline.neighbours.as_ref().map_or(0, |neighbours| neighbours.borrowers())
     }
 
+    /// Whether it was fitted to let no series borrow from another.
+    pub fn is_independent(&self) -> bool {
+        !self.baseline.frame.kinship.places
+    }
+
     /// The width of a lattice cell along each input.
     pub fn resolution(&self) -> Vec<f64> {
         self.baseline.frame.lattice.iter().map(|scale| scale.spread).collect()

@@ -100,7 +100,7 @@ impl Network {
     /// A noiseless draw is the mean given a noisy one.
     pub fn sample(&self, question: Question, mut streams: Vec<Random>, noiseless: bool) -> Result<Vec<Matrix>> {
         let (Question { context, targets, .. }, outputs) = (question, self.architecture.outputs);
-        let is_known = |&at: &usize| context.values.row(at)[..outputs].iter().any(|y| !y.is_nan());
+        let is_known = |&at: &usize| context.values.row(at)[..outputs].iter().all(|y| !y.is_nan());
         let known = (0..context.points.len()).filter(is_known).map(|at| context.points.at(at));
         let order = farthest_first(known.clone(), &targets.points);
         let (fed_back, rest) = within_density(known, &targets.points, &order, question.most_in_cell);
