@@ -28,8 +28,7 @@ impl Simulate {
         self.output.check()?;
         self.plot.check()?;
         let table = jobs::simulate(self.prior, self.tasks, self.points, common.seed)?;
-        let picture = self.plot.draw(|| plots::functions(&table, self.points))?;
-        picture.save()?;
+        self.plot.draw(|| plots::functions(&table, self.points))?.save()?;
         self.output.write(&table)
     }
 }

@@ -82,6 +82,9 @@ impl Train {
         };
         // Training is long, so its model is kept even if it cannot be drawn.
         model.save(&self.output)?;
+        if !self.plot.is_wanted() {
+            return Ok(());
+        }
         let simulated = self.prior.map(|prior| jobs::simulate(prior, 2, 160, common.seed)).transpose()?;
         table.or(simulated).map_or(Ok(()), |table| self.plot.draw(|| plots::trained(&model, &table))?.save())
     }

@@ -4,19 +4,16 @@ use kuva::prelude::*;
 use ogive::data::{Feature, Schema};
 use ogive::{Observations, Result, Table};
 
-use super::panel::extent;
+use super::panel::{extent, thinned};
 use super::{Panel, Sheet};
 
 const MOST_POINTS: usize = 3000;
 const MOST_DRAWS: usize = 6;
 const MOST_OUTPUTS: usize = 4;
 
-fn thinned(points: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
-    points.iter().copied().step_by(points.len().div_ceil(MOST_POINTS).max(1))
-}
-
 fn dots(points: &[(f64, f64)], colour: &str) -> Plot {
-    Plot::Scatter(ScatterPlot::new().with_data(thinned(points)).with_color(colour).with_size(2.0))
+    let shown = thinned(points.iter().copied(), MOST_POINTS);
+    Plot::Scatter(ScatterPlot::new().with_data(shown).with_color(colour).with_size(2.0))
 }
 
 /// The first few functions that `simulate` made, each of `points` rows.
@@ -52,7 +49,8 @@ pub fn draws(schema: &Schema, asked: &Table, mut batches: impl Iterator<Item = R
         let all = Vec::from_iter((0..(drawn.rows() / asked.rows().max(1)).min(MOST_DRAWS)).map(draw));
         let mark = |(at, points): (usize, &Vec<(f64, f64)>)| match schema.x.len() {
             1 if points.len() > 1 => {
-                Plot::Line(LinePlot::new().with_data(thinned(points)).with_color(&palette[at]).with_stroke_width(1.2))
+                let shown = thinned(points.iter().copied(), MOST_POINTS);
+                Plot::Line(LinePlot::new().with_data(shown).with_color(&palette[at]).with_stroke_width(1.2))
             }
             _ => dots(points, &palette[at]),
         };

@@ -66,6 +66,12 @@ pub fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
     values.into_iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)))
 }
 
+/// Evenly spaced items, `most` or fewer.
+pub fn thinned<T>(items: impl ExactSizeIterator<Item = T>, most: usize) -> impl Iterator<Item = T> {
+    let stride = items.len().div_ceil(most).max(1);
+    items.step_by(stride)
+}
+
 /// Panels in rows.
 pub struct Sheet {
     pub panels: Vec<Panel>,

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use ogive::data::{Axis, Feature, Schema};
 use ogive::{Draws, Inputs, Model, Posterior, Result, Silent, Table};
 
-use super::panel::{ACCENT, INK, extent};
+use super::panel::{ACCENT, INK, extent, thinned};
 use super::{Panel, Sheet};
 
 /// Cells of the density, across and down.
@@ -22,11 +22,6 @@ struct Sweep<'a> {
     grid: Inputs,
     /// The places in the column's own units.
     x: Vec<f64>,
-}
-
-fn thinned<T>(items: impl ExactSizeIterator<Item = T>, most: usize) -> impl Iterator<Item = T> {
-    let stride = items.len().div_ceil(most).max(1);
-    items.step_by(stride)
 }
 
 fn dots(points: Vec<(f64, f64)>, colour: &str) -> Plot {

@@ -176,7 +176,12 @@ impl Table {
     /// The same among one column's old numbers, which may be text with a mark of its own.
     pub(crate) fn mark_in(&self, column: usize) -> DecimalMark {
         let Cells::Text(texts) = &self.columns[column].cells else { return self.mark() };
-        self.decimal.or_else(|| agreed_mark(std::slice::from_ref(texts))).unwrap_or(DecimalMark::Point)
+        self.known_mark(texts).unwrap_or(DecimalMark::Point)
+    }
+
+    /// The table's decimal mark, or else the one that these cells agree on.
+    pub(crate) fn known_mark(&self, texts: &Texts) -> Option<DecimalMark> {
+        self.decimal.or_else(|| agreed_mark(std::slice::from_ref(texts)))
     }
 
     /// Puts numbers into the given rows of a column, which must ascend. Other cells keep their spelling.

@@ -154,7 +154,7 @@ impl Table {
     }
 
     fn parse_numbers(&self, column: usize, texts: &Texts) -> Result<Vec<f64>> {
-        let mark = self.decimal.or_else(|| agreed_mark(std::slice::from_ref(texts)));
+        let mark = self.known_mark(texts);
         let parse = |(row, text): (usize, &str)| match mark.unwrap_or(DecimalMark::Point).parse(text) {
             Some(_) if mark.is_none() && text.contains(',') => Err(self.cell_error(
                 row,

@@ -46,7 +46,7 @@ pub fn evaluate(schema: &Schema, posterior: &dyn Posterior, table: &Table) -> Re
     scored(schema, table, &data, |output, rows| posterior.predict(&data.select(rows).inputs, output))
 }
 
-/// Like [`evaluate`], but each value is also given those before it in a random order, as in coherent sampling.
+/// Like [`evaluate`], but each value is also given those before it in a random order.
 pub(super) fn evaluate_jointly(
     schema: &Schema,
     posterior: &dyn Posterior,

@@ -140,7 +140,7 @@ impl<'a> Marginal<'a> {
         let split = y.min(high).max(low);
         let mut ends = [low, lower, upper, high, split];
         ends.sort_unstable_by(f64::total_cmp);
-        // The rule's own error is about a hundredth of this. Far from zero, rounding sets a floor under it.
+        // Far from zero, rounding sets a floor under the tolerance.
         let tolerance = 3e-5 * (upper - lower) + 1e-8 * (high - low) + 1e-15 * high.abs();
         let panel = |ends: &[f64]| {
             let step = f64::from(ends[0] >= split);

@@ -3,7 +3,6 @@
 use ogive_data::Image;
 
 use super::{Canvas, ImageProcess};
-use crate::neural::Backbone;
 
 /// A picture is faint if its values span less than this.
 const FAINT: f32 = 0.5;
@@ -42,7 +41,7 @@ impl ImageProcess {
     /// Stretches a faint canvas, for a model of the textures in bolder pictures. To a model of whole pictures, such as
     /// digits, the level itself has a meaning.
     pub(crate) fn stretch(&self, canvas: &mut Canvas) -> Contrast {
-        let learnt_crops = matches!(self.network.architecture.backbone, Backbone::Grid { .. }) && !self.knows_adrift();
+        let learnt_crops = self.network.architecture.is_anchored() && !self.knows_adrift();
         let found = Contrast::of_faint(canvas.values.iter().copied()).filter(|_| learnt_crops && !self.knows_faint);
         let contrast = found.unwrap_or(Contrast::PLAIN);
         canvas.values.iter_mut().for_each(|value| *value = (*value - contrast.offset) / contrast.unit);
